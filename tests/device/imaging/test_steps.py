@@ -106,17 +106,34 @@ assert not compiles.buffer
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives the pages back")
+def test_a_later_start_keeps_neither_the_compiler_nor_llvms_code_in_memory():
+    compile_features()
+    done = run_python(
+        r"""
+import re
+compile_features()
+assert "numba.typed.typeddict" not in sys.modules  # one of the compiler's many, which no loop uses
+pattern = r"r-xp .*libllvmlite.so\n(?s:.*?)Rss: +(\d+)"
+(resident_kb,) = re.findall(pattern, open("/proc/self/smaps").read())
+assert int(resident_kb) < 10_000, resident_kb
+"""
+    )
+    assert done.returncode == 0, done.stderr
+
+
 HOG_ONCE = 'compute_features(np.ones((9, 9, 3), "u1"), [Step(name="hog")])'
 
 
-def test_the_cache_goes_where_the_service_says_and_heals_after_a_power_cut(tmp_path):
+@pytest.mark.parametrize("kind", ["nbc", "nbi"], ids=["code", "index"])
+def test_the_cache_goes_where_the_service_says_and_heals_after_a_power_cut(tmp_path, kind):
     done = run_python(HOG_ONCE, NUMBA_CACHE_DIR=str(tmp_path))
     assert done.returncode == 0, done.stderr
-    (code,) = tmp_path.rglob("hog.*.nbc")
-    code.write_bytes(b"")
+    (file,) = tmp_path.rglob(f"hog.*.{kind}")
+    file.write_bytes(b"")
     done = run_python(HOG_ONCE, NUMBA_CACHE_DIR=str(tmp_path))
     assert done.returncode == 0, done.stderr
-    assert code.stat().st_size
+    assert file.stat().st_size
 
 
 def test_having_nowhere_to_cache_names_the_remedy(tmp_path):
