@@ -118,10 +118,11 @@ def test_100_mb_in_small_messages_resumes_after_the_broker_and_the_box_die(
     command = ["flash", bundle, "--box", "shed", "--broker", url(broker)]
     with subprocess.Popen([sys.executable, "-m", "soilbox", *command], stdout=-1) as flash:
         try:
-            wait_until(lambda: part.exists() and part.stat().st_size > 10_000_000)
+            wait_until(part.exists)
             broker.stop()
+            kept = part.stat().st_size
             broker.start()
-            wait_until(lambda: part.stat().st_size > 50_000_000)
+            wait_until(lambda: part.stat().st_size > kept + 2 * WINDOW_BYTES)
             box.kill()
             kept = part.stat().st_size
             box = start_box(broker)

@@ -6,6 +6,7 @@ each connection has a client of its own, and what it leaves unacknowledged fails
 
 import logging
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, InvalidStateError
@@ -51,6 +52,23 @@ class _Client(Client):
         finally:
             self.on_end()
 
+    def loop_read(self, *args: Any, **kwargs: Any) -> Any:
+        """Mosquitto by default holds a small packet back until TCP has acknowledged the one before,
+        which Linux puts off for 40 ms. Every batch of results or chunks would end in that wait.
+        """
+        outcome = super().loop_read(*args, **kwargs)
+        if sys.platform == "linux":
+            self.set_tcp_option(socket.TCP_QUICKACK)  # which lasts only until the next exchange
+        return outcome
+
+    def set_tcp_option(self, option: int) -> None:
+        self.with_socket(lambda sock: sock.setsockopt(socket.IPPROTO_TCP, option, 1))
+
+    def with_socket(self, action: Callable[[Any], None]) -> None:
+        if sock := self.socket():
+            with suppress(OSError):
+                action(sock)
+
 
 class Session:
     """Logs in, or raises. `on_message` runs on the network thread, and must not block."""
@@ -94,7 +112,7 @@ class Session:
             )
         except (OSError, ValueError) as error:
             raise BrokerError(f"cannot connect to {self._address}: {error}") from error
-        self._with_socket(lambda sock: sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1))
+        client.set_tcp_option(socket.TCP_NODELAY)
         client.loop_start()
         try:
             self.wait(self._login)
@@ -132,12 +150,7 @@ class Session:
             self._hang_up()
 
     def _hang_up(self) -> None:
-        self._with_socket(lambda sock: sock.shutdown(socket.SHUT_RDWR))
-
-    def _with_socket(self, action: Callable[[Any], None]) -> None:
-        if sock := self._client.socket():
-            with suppress(OSError):
-                action(sock)
+        self._client.with_socket(lambda sock: sock.shutdown(socket.SHUT_RDWR))
 
     def _expect(self, mid: int) -> Future[None]:
         # The answer may come before the caller knows its `mid`: whichever is first makes the entry.
@@ -162,7 +175,7 @@ class Session:
         _settle(self._login, BrokerError(hint))
         for answer in list(self._answers.values()):
             _settle(answer, self._lost())
-        self._with_socket(lambda sock: sock.close())
+        self._client.with_socket(lambda sock: sock.close())
         # The callbacks form a cycle, which would keep paho's pair of wake-up sockets open.
         client = self._client
         client.on_connect = client.on_publish = client.on_subscribe = client.on_message = None
