@@ -1,19 +1,22 @@
 """Spreading independent jobs over cores or machines, with the same figures as one process."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import joblib
-import torch
 import typer
-from rich.console import Console
-from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from soilbox.errors import InputError
+from soilbox_training.progress import with_progress
 
 T = TypeVar("T")
+
+PHOTOS_AT_ONCE = 4
+"""Each may take hundreds of megabytes."""
 
 Jobs = Annotated[int | None, typer.Option(min=1, help="Jobs at once; by default one a core.")]
 Cluster = Annotated[
@@ -27,7 +30,10 @@ def workers(jobs: int | None = None, cluster: str | None = None) -> Iterator[Non
     """Choose where joblib runs things inside the block.
 
     Every job computes on one thread, because the order of a float sum depends on the thread count.
+    That holds only for the libraries that are loaded by now, so import them first.
     """
+    import torch
+
     torch.set_num_threads(1)
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1))
@@ -57,12 +63,20 @@ def run_jobs(
     backend, _ = joblib.parallel.get_active_backend(prefer=prefer)
     as_ready = "generator" if backend.supports_return_generator else "list"
     results = joblib.Parallel(return_as=as_ready, prefer=prefer)(calls)
-    console = Console(stderr=True)
-    yield from track(
-        results, description or "", len(calls), console=console, disable=not description
-    )
+    yield from with_progress(results, description, len(calls)) if description else results
+
+
+def map_photos(function: Callable[[Path], T], photos: Sequence[Path], description: str) -> list[T]:
+    """On a few threads, for work without PyTorch. Decoding and the runtimes release the GIL."""
+    with ThreadPoolExecutor(min(joblib.cpu_count(), PHOTOS_AT_ONCE)) as pool:
+        try:
+            return list(with_progress(pool.map(function, photos), description, len(photos)))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
+    import torch
+
     torch.set_num_threads(1)
     return function(*arguments)

@@ -11,4 +11,5 @@ T = TypeVar("T")
 
 def with_progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     console = Console(stderr=True)
-    return track(items, description, total, console=console, disable=not console.is_terminal)
+    hidden = not console.is_terminal
+    return track(items, description, total, console=console, transient=True, disable=hidden)

@@ -12,18 +12,18 @@ from soilbox.errors import InputError
 from soilbox.flashing.keys import read_private_key
 from soilbox.model.bundle import SUFFIX
 from soilbox.reading import Runtime
-from soilbox_export.card import graph_table
-from soilbox_export.export import export_run
+from soilbox_training.commands.options import RunFolder
 from soilbox_training.parallel import Jobs, workers
 from soilbox_training.reports.terminal import show
-from soilbox_training.runs import Run
 
 MAX_NAME = 100
 
 
 def export(
-    run: Annotated[Path, typer.Argument(help="A folder written by soilbox train.")],
-    out: Annotated[Path, typer.Option(help=f"NAME{SUFFIX}; results carry the NAME.")],
+    run: RunFolder,
+    out: Annotated[
+        Path, typer.Option(dir_okay=False, help=f"NAME{SUFFIX}; results carry the NAME.")
+    ],
     key: Annotated[Path | None, typer.Option(help="A private key from soilbox keygen.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Export a run that is no better than guessing.")
@@ -38,6 +38,14 @@ def export(
     if out.suffix != SUFFIX or len(out.stem) > MAX_NAME:
         raise InputError(f"{out}: give a name of up to {MAX_NAME} characters, then {SUFFIX}")
     signing_key = read_private_key(key) if key else None
+    runtimes = [runtime] if runtime else get_args(Runtime)
+    if "tflite" in runtimes and not find_spec("litert_torch"):
+        raise InputError("the TFLite converter, litert-torch, is not installed; use --runtime onnx")
+
+    from soilbox_export.card import graph_table
+    from soilbox_export.export import export_run
+    from soilbox_training.runs import Run
+
     opened = Run.open(run)
     if not (force or opened.metrics()["better_than_guess"]):
         raise InputError(
@@ -47,9 +55,6 @@ def export(
     if credit:
         opened.dataset = replace(opened.dataset, credit=credit)
     out.parent.mkdir(parents=True, exist_ok=True)
-    runtimes = [runtime] if runtime else get_args(Runtime)
-    if "tflite" in runtimes and not find_spec("litert_torch"):
-        raise InputError("the TFLite converter, litert-torch, is not installed; use --runtime onnx")
     with workers(jobs):
         graphs = export_run(opened, out, runtimes, signing_key, _say)
     show(graph_table(opened, graphs))

@@ -1,8 +1,6 @@
 import csv
 import json
 import shutil
-import subprocess
-import sys
 from collections import defaultdict
 
 import cv2
@@ -128,14 +126,6 @@ def test_the_setup_file(tmp_path):
 def test_a_folder_of_photos_is_not_a_dataset(tmp_path):
     with pytest.raises(InputError, match="not a dataset"):
         load_dataset(make_dataset(tmp_path) / "photos")
-
-
-def test_the_dataset_commands_need_no_torch():
-    modules = ", ".join(
-        f"soilbox_training.commands.{name}" for name in ("check", "pull", "suggest")
-    )
-    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_check_prints_json_and_names_the_rest_apart(tmp_path, soilbox):

@@ -2,15 +2,18 @@ from dataclasses import replace
 
 import pytest
 
+from soilbox.analysis import analyse
 from soilbox.errors import InputError
+from soilbox.imaging.photos import read_photo
 from soilbox.model.bundle import TRAINED_ON
 from soilbox.model.model import load_model
 from soilbox.setups import Setup
 from soilbox_training.datasets.dataset import Sample
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.simulated import simulate_dataset
-from soilbox_training.evaluation.later import evaluate_model
+from soilbox_training.evaluation.later import Analyser, evaluate_model
 from soilbox_training.evaluation.seen import DIGITS, TrainedOn
+from soilbox_training.parallel import map_photos
 from soilbox_training.reports.verdict import accuracy_in_words, headline_table
 
 
@@ -40,6 +43,14 @@ def test_one_site_gets_no_bracket_and_does_not_condemn_the_model(model, one_site
     metrics = evaluate_model(model, one_site)
     assert "[" not in "".join(cell for row in headline_table(metrics) for cell in row)
     assert "too few to tell" in accuracy_in_words(metrics)[0]
+
+
+def test_threads_give_each_photo_the_reading_and_shares_of_the_plain_model(model, one_site):
+    photos = [sample.photos[0] for sample in one_site.samples] * 3
+    found = map_photos(Analyser(model.bundle, "onnx").read, photos, "Analysing")
+    for pixels, (reading, shares) in zip(map(read_photo, photos), found, strict=True):
+        assert reading == analyse(pixels, model)
+        assert shares.tolist() == model.predict(pixels)[0].tolist()
 
 
 def test_a_resized_copy_of_a_training_photo_is_not_new(model):

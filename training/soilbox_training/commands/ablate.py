@@ -4,27 +4,24 @@ from typing import Annotated
 
 import typer
 
-from soilbox_training.experiments.entries import study_entries
-from soilbox_training.experiments.experiment import run_experiment
-from soilbox_training.experiments.options import (
+from soilbox_training.commands.options import (
     DatasetFolder,
+    ExperimentFolder,
     Folds,
-    Out,
     PresetName,
     Seed,
-    open_store,
 )
-from soilbox_training.experiments.report import publish
 from soilbox_training.parallel import Cluster, Jobs, workers
+from soilbox_training.systems.registry import PublishedName
 
 
 def ablate(
     dataset: DatasetFolder,
-    system: Annotated[str, typer.Option(help="atfem, dlac, gbodl or dmodl.")],
+    system: Annotated[PublishedName, typer.Option()],
     study: Annotated[
         list[str] | None, typer.Option(help="May be repeated. By default, all of the system's.")
     ] = None,
-    out: Out = None,
+    out: ExperimentFolder = None,
     preset: PresetName = "cpu",
     seed: Seed = 0,
     folds: Folds = 5,
@@ -32,8 +29,13 @@ def ablate(
     cluster: Cluster = None,
 ) -> None:
     """Score a system with parts removed or replaced. Results already in the folder are reused."""
+    from soilbox_training.experiments.entries import study_entries
+    from soilbox_training.experiments.experiment import run_experiment
+    from soilbox_training.experiments.report import publish
+    from soilbox_training.experiments.store import Store
+
     studies = study_entries(system, study or [], preset, seed)
-    store = open_store(dataset, out, folds, seed)
+    store = Store.open(dataset, out, folds, seed)
     with workers(jobs, cluster):
         summary = run_experiment(store, studies)
     stem = "-".join(["ablate", system, *(studies if study else ()), preset])

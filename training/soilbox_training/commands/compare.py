@@ -4,18 +4,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from soilbox_training.experiments.entries import SETS, named_entries
-from soilbox_training.experiments.experiment import run_experiment
-from soilbox_training.experiments.options import (
+from soilbox_training.commands.options import (
     DatasetFolder,
+    ExperimentFolder,
     Folds,
-    Out,
     PresetName,
     Seed,
-    open_store,
 )
-from soilbox_training.experiments.report import publish
 from soilbox_training.parallel import Cluster, Jobs, workers
+from soilbox_training.systems.registry import SYSTEMS
 
 
 def compare(
@@ -24,14 +21,15 @@ def compare(
         list[str] | None,
         typer.Option(
             help="Repeat it, or join names with commas; the first is the reference. By default "
-            f"systems,forest. Choose from {', '.join([*SETS, *SETS['all']])}."
+            f"systems,forest. Choose from {', '.join(SYSTEMS)}, the baselines in "
+            "docs/experiments.md, and the sets systems, baselines and all."
         ),
     ] = None,
     split: Annotated[
         Literal["held-out", "paper"],
         typer.Option(help="paper also runs each paper's own split, which leaks."),
     ] = "held-out",
-    out: Out = None,
+    out: ExperimentFolder = None,
     preset: PresetName = "cpu",
     seed: Seed = 0,
     folds: Folds = 5,
@@ -39,8 +37,13 @@ def compare(
     cluster: Cluster = None,
 ) -> None:
     """Score systems and baselines on the same folds. Results already in the folder are reused."""
+    from soilbox_training.experiments.entries import named_entries
+    from soilbox_training.experiments.experiment import run_experiment
+    from soilbox_training.experiments.report import publish
+    from soilbox_training.experiments.store import Store
+
     entries = named_entries(system or ["systems", "forest"], preset, seed)
-    store = open_store(dataset, out, folds, seed)
+    store = Store.open(dataset, out, folds, seed)
     with workers(jobs, cluster):
         summary = run_experiment(store, {"systems": entries}, paper_splits=split == "paper")
     publish(store, summary, f"compare-{preset}", "Systems compared")

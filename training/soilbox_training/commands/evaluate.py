@@ -9,10 +9,7 @@ import typer
 from soilbox.model.model import load_model
 from soilbox.reading import Runtime
 from soilbox_training.datasets.load import load_dataset
-from soilbox_training.evaluation.later import evaluate_model
-from soilbox_training.evaluation.metrics import Metrics
 from soilbox_training.reports.terminal import show, show_left_out
-from soilbox_training.reports.verdict import accuracy_in_words, headline_table, provenance
 
 
 def evaluate(
@@ -24,6 +21,10 @@ def evaluate(
     """Score a bundle on new lab results, overall and for each box."""
     loaded, data = load_model(model, runtime), load_dataset(dataset)
     show_left_out(data)
+
+    from soilbox_training.evaluation.later import evaluate_model
+    from soilbox_training.reports.verdict import accuracy_in_words, headline_table, provenance
+
     metrics = evaluate_model(loaded, data)
     if as_json:
         print(json.dumps(metrics, allow_nan=False))
@@ -33,17 +34,14 @@ def evaluate(
         notes.append(f"Left out {count} samples that the model trained on.")
     if count := metrics["samples_from_training_sites"]:
         notes.append(f"{count} new samples are from sites it trained on, which flatters it.")
-    _show_scores("All photos", metrics)
+    parts = {"All photos": metrics}
     if len(metrics["boxes"]) > 1:
-        for box, scores in metrics["boxes"].items():
-            _show_scores(f"Box {box}", scores)
+        parts |= {f"Box {box}": scores for box, scores in metrics["boxes"].items()}
+    for title, scores in parts.items():
+        counts = ", ".join(f"{count} {status}" for status, count in scores["statuses"].items())
+        all_ok = scores["statuses"].keys() == {"ok"}
+        show([f"{title}: {counts}." + ("" if all_ok else " Only those that are ok are scored.")])
+        if "accuracy" in scores:
+            show(headline_table(scores))
     if paragraphs := [*notes, *(accuracy_in_words(metrics) if "accuracy" in metrics else ())]:
         show(paragraphs)
-
-
-def _show_scores(title: str, metrics: Metrics) -> None:
-    counts = ", ".join(f"{count} {status}" for status, count in metrics["statuses"].items())
-    all_ok = metrics["statuses"].keys() == {"ok"}
-    show([f"{title}: {counts}." + ("" if all_ok else " Only those that are ok are scored.")])
-    if "accuracy" in metrics:
-        show(headline_table(metrics))

@@ -6,26 +6,32 @@ from typing import Annotated
 import typer
 
 from soilbox.errors import InputError
-from soilbox_training.explanations.explanation import Explanation
-from soilbox_training.explanations.page import answer_in_words, write_explanation
+from soilbox_training.commands.options import RunFolder
 from soilbox_training.parallel import Jobs, workers
 from soilbox_training.reports.terminal import show
-from soilbox_training.runs import Run
 
 
 def explain(
-    run: Annotated[Path, typer.Argument(help="A folder that soilbox train wrote.")],
-    photo: Annotated[Path, typer.Argument(help="A photo taken with the run's setup.")],
+    run: RunFolder,
+    photo: Annotated[
+        Path,
+        typer.Argument(exists=True, dir_okay=False, help="A photo taken with the run's setup."),
+    ],
     out: Annotated[
         Path | None, typer.Option(help="The page to write. By default RUN/explain-PHOTO.html.")
     ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Show where a model looked and which features it leaned on, in one page."""
-    opened = Run.open(run)
     page = out or run / f"explain-{photo.stem}.html"
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the page, so it must end in .html, and {page} does not")
+
+    from soilbox_training.explanations.explanation import Explanation
+    from soilbox_training.explanations.page import answer_in_words, write_explanation
+    from soilbox_training.runs import Run
+
+    opened = Run.open(run)
     page.parent.mkdir(parents=True, exist_ok=True)
     with workers(jobs):
         explanation = Explanation(opened, photo)

@@ -18,7 +18,7 @@ from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.names import fold
 from soilbox_training.datasets.readiness import ADVISED_SAMPLES, counted, meets_advice, readiness
 from soilbox_training.datasets.screening import screen_photos
-from soilbox_training.progress import with_progress
+from soilbox_training.parallel import map_photos
 
 
 def suggest(
@@ -46,8 +46,8 @@ def suggest(
         raise InputError(f"{dataset}: no sample is waiting for a lab; scan more, then pull again")
     path = order_path(dataset, out, sent or [])
 
-    looked_at = with_progress(samples, "Looking")
-    features = np.array([appearance(read_photo(sample.photos[0])) for sample in looked_at])
+    photos = [sample.photos[0] for sample in samples]
+    features = np.array(map_photos(lambda photo: appearance(read_photo(photo)), photos, "Looking"))
     chosen = [samples[index] for index in choose(samples, features, known, count)]
     chosen.sort(key=lambda sample: (sample.site or "", sample.name))
     write_order(path, chosen)

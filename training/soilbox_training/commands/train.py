@@ -5,21 +5,19 @@ from typing import Annotated
 
 import typer
 
+from soilbox_training.commands.options import DatasetFolder, PresetName, Seed
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.screening import screen_photos
 from soilbox_training.evaluation.folds import MIN_GROUPS
-from soilbox_training.experiments.options import DatasetFolder, PresetName, Seed
 from soilbox_training.parallel import Cluster, Jobs, workers
 from soilbox_training.reports.terminal import show, show_left_out
-from soilbox_training.reports.verdict import headline_table, verdict
-from soilbox_training.systems.registry import SYSTEMS, make_system
-from soilbox_training.train import train_run
+from soilbox_training.systems.registry import SystemName, make_system
 
 
 def train(
     dataset: DatasetFolder,
-    out: Annotated[Path, typer.Option(help="The run folder to write.")],
-    system: Annotated[str, typer.Option(help=", ".join(SYSTEMS))] = "finescale",
+    out: Annotated[Path, typer.Option(file_okay=False, help="The run folder to write.")],
+    system: Annotated[SystemName, typer.Option()] = "finescale",
     preset: PresetName = "cpu",
     seed: Seed = 0,
     folds: Annotated[
@@ -30,9 +28,13 @@ def train(
     cluster: Cluster = None,
 ) -> None:
     """Train and cross-validate a model. After Ctrl-C, the same command resumes."""
-    chosen = make_system(system, preset=preset, seed=seed)
     data = screen_photos(load_dataset(dataset.resolve()))
     show_left_out(data)
+
+    from soilbox_training.reports.verdict import headline_table, verdict
+    from soilbox_training.train import train_run
+
+    chosen = make_system(system, preset=preset, seed=seed)
     with workers(jobs, cluster):
         metrics = train_run(data, chosen, out, folds).metrics()
     show(headline_table(metrics), verdict(metrics, data))

@@ -1,9 +1,7 @@
 """Finding out whether photos can be read, and which are copies of one another."""
 
-import os
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
@@ -16,13 +14,13 @@ from PIL import Image
 from soilbox.errors import PhotoError
 from soilbox.imaging.photos import Pixels, read_photo
 from soilbox_training.datasets.dataset import Problem
+from soilbox_training.parallel import map_photos
 
 SIDE = 24
 MIN_CORRELATION = 0.75
 MIN_CORRELATION_IN_CHAMBER = 0.99
 """Boxes' photos are never resized, and all may share a chamber's dust or uneven light."""
 BLOCK = 512
-THREADS = min(os.cpu_count() or 1, 4)
 
 
 def fingerprint(pixels: Pixels) -> bytes:
@@ -42,13 +40,13 @@ def read_fingerprints(
 ) -> tuple[dict[Path, bytes], list[Problem]]:
     """The fingerprint of each photo that can be read, and a problem for each that cannot."""
     prints, problems = {}, []
-    with ThreadPoolExecutor(THREADS) as pool:
-        for photo, outcome in zip(photos, pool.map(_try_reading, photos), strict=True):
-            if isinstance(outcome, bytes):
-                prints[photo] = outcome
-            else:
-                reason = str(outcome).removeprefix(f"{photo}: ")
-                problems.append(Problem(photo.relative_to(root).as_posix(), reason))
+    outcomes = map_photos(_try_reading, photos, "Looking for copies")
+    for photo, outcome in zip(photos, outcomes, strict=True):
+        if isinstance(outcome, bytes):
+            prints[photo] = outcome
+        else:
+            reason = str(outcome).removeprefix(f"{photo}: ")
+            problems.append(Problem(photo.relative_to(root).as_posix(), reason))
     return prints, problems
 
 

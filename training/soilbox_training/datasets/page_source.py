@@ -14,7 +14,6 @@ from soilbox.records.scan import StoredScan
 from soilbox.web.context import API_FORMAT
 from soilbox_training.datasets.names import printable
 
-SCHEMES = ("http://", "https://")
 TIMEOUT_S = 120
 IDS_PER_RECEIPT = 1000
 """40 kB, which is within what the page takes in one request."""

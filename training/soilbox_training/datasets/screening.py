@@ -5,7 +5,6 @@ A few such photos can double a model's error, and they teach it that their like 
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from math import isclose
 from pathlib import Path
@@ -16,9 +15,8 @@ from soilbox.imaging.photos import read_photo
 from soilbox.imaging.quality import find_flaw
 from soilbox_training.datasets.admission import SCALE_TOLERANCE
 from soilbox_training.datasets.dataset import Dataset, Problem, Sample
-from soilbox_training.datasets.fingerprints import THREADS
 from soilbox_training.datasets.names import listed
-from soilbox_training.progress import with_progress
+from soilbox_training.parallel import map_photos
 
 LEAST_SIDE_PX = 256
 """One tile of the default system."""
@@ -40,10 +38,7 @@ def screen_photos(dataset: Dataset) -> Dataset:
         return dataset
     samples = [*dataset.samples, *(sample for sample in dataset.unlabelled if not sample.box)]
     photos = [photo for sample in samples for photo in sample.photos]
-    with ThreadPoolExecutor(THREADS) as pool:
-        results = pool.map(_look, photos)
-        shown = with_progress(results, "Checking photos", len(photos))
-        looks = dict(zip(photos, shown, strict=True))
+    looks = dict(zip(photos, map_photos(_look, photos, "Checking photos"), strict=True))
 
     sizes = {photo: size for photo, (size, _) in looks.items() if size}
     flaws = {photo: flaw for photo, (_, flaw) in looks.items() if flaw}

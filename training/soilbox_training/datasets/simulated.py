@@ -4,8 +4,6 @@ import csv
 from pathlib import Path
 
 import cv2
-from rich.console import Console
-from rich.progress import track
 
 from soilbox.errors import InputError
 from soilbox.hardware.rig import open_rig
@@ -13,6 +11,7 @@ from soilbox.hardware.settings import HardwareSettings, SimulatorSettings
 from soilbox.hardware.simulator.soils import simulated_soil
 from soilbox.soil.texture import FRACTIONS
 from soilbox_training.datasets.setup_file import SETUP_FILE
+from soilbox_training.progress import with_progress
 
 MOST_PHOTOS = 100_000
 
@@ -30,9 +29,8 @@ def simulate_dataset(root: Path, sites: int, samples: int, photos: int, seed: in
         for sample in range(1, samples + 1)
     ]
     settings = HardwareSettings(simulator=SimulatorSettings(seed=seed))
-    console = Console(stderr=True)
     with open_rig("simulator", settings, root) as rig:
-        for sample, site in track(names, "Rendering", console=console, transient=True):
+        for sample, site in with_progress(names, "Rendering"):
             for number in range(1, photos + 1):
                 pixels = cv2.cvtColor(rig.capture(sample, site).pixels, cv2.COLOR_RGB2BGR)
                 png = cv2.imencode(".png", pixels)[1]  # lossless, as on a box

@@ -9,7 +9,6 @@ from soilbox.errors import PhotoError
 from soilbox.records.receipts import mark_pulled
 from soilbox.records.scan import StoredScan
 from soilbox.records.snapshot import read_scans
-from soilbox_training.datasets.page_source import SCHEMES, open_page
 
 
 class ScanSource(Protocol):
@@ -48,4 +47,8 @@ class StateFolder:
 
 
 def open_source(location: str) -> ScanSource:
-    return open_page(location) if location.startswith(SCHEMES) else StateFolder(Path(location))
+    if not location.startswith(("http://", "https://")):
+        return StateFolder(Path(location))
+    from soilbox_training.datasets.page_source import open_page  # loads requests and Flask
+
+    return open_page(location)

@@ -1,20 +1,21 @@
 """Scoring a bundle, as a box runs it, on lab results that came after its training."""
 
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from soilbox.analysis import analyse
 from soilbox.errors import InputError
 from soilbox.files import file_sha256
-from soilbox.imaging.photos import read_photo
+from soilbox.imaging.photos import Pixels, read_photo
 from soilbox.model.answers import answer
 from soilbox.model.bundle import TRAINED_ON
 from soilbox.model.model import Model
+from soilbox.model.preparation import Floats
 from soilbox.model.uncertainty import LabelUncertainty
 from soilbox.reading import Reading
 from soilbox.setups import Setup
@@ -24,6 +25,24 @@ from soilbox_training.evaluation.held_out import Answers
 from soilbox_training.evaluation.metrics import Metrics, score_beside_guess
 from soilbox_training.evaluation.seen import TrainedOn
 from soilbox_training.examples import Examples, Rows
+from soilbox_training.parallel import map_photos
+
+
+class Analyser(Model, threading.local):
+    """A model that each thread loads for itself, and that also gives the shares behind a reading.
+
+    A reading keeps only the likeliest class's share, and the AUC needs them all.
+    """
+
+    shares: Floats | None
+
+    def read(self, photo: Path) -> tuple[Reading, Floats | None]:
+        self.shares = None
+        return analyse(read_photo(photo), self), self.shares
+
+    def predict(self, pixels: Pixels) -> tuple[Floats, float]:
+        self.shares, distance = super().predict(pixels)
+        return self.shares, distance
 
 
 def evaluate_model(model: Model, dataset: Dataset) -> Metrics:
@@ -40,12 +59,11 @@ def evaluate_model(model: Model, dataset: Dataset) -> Metrics:
             "so they cannot test it; add new lab results"
         )
     examples = Examples.of(replace(dataset, samples=tuple(samples)), names)
-    photos = track(examples.photos, "Analysing", console=Console(stderr=True), transient=True)
-    readings = [analyse(read_photo(photo), model) for photo in photos]
+    found = map_photos(Analyser(model.bundle, model.runtime).read, examples.photos, "Analysing")
     boxes = np.array([sample.box or "" for sample in samples for _ in sample.photos])
 
     def scored(rows: Rows) -> Metrics:
-        return _score(model, seen, examples.take(rows), [readings[row] for row in rows])
+        return _score(seen, examples.take(rows), [found[row] for row in rows])
 
     return {
         "model": model.manifest.name,
@@ -81,17 +99,14 @@ def _named(setup: Setup | None) -> str:
 
 
 def _score(
-    model: Model, seen: TrainedOn, examples: Examples, readings: Sequence[Reading]
+    seen: TrainedOn, examples: Examples, found: Sequence[tuple[Reading, Floats | None]]
 ) -> Metrics:
-    statuses = {"statuses": dict(Counter(reading.status for reading in readings))}
-    rows = np.flatnonzero([reading.status == "ok" for reading in readings])
+    statuses = {"statuses": dict(Counter(reading.status for reading, _ in found))}
+    rows = np.flatnonzero([reading.status == "ok" for reading, _ in found])
     if not len(rows):
         return statuses
-    examples, readings = examples.take(rows), [readings[row] for row in rows.tolist()]
-    if examples.kind == "classes":  # a reading keeps only the likeliest class's share
-        shares = np.array([model.predict(read_photo(photo))[0] for photo in examples.photos])
-    else:
-        shares = np.array([[getattr(one, name) / 100 for name in FRACTIONS] for one in readings])
+    examples = examples.take(rows)
+    readings, shares = zip(*(found[row] for row in rows.tolist()), strict=True)
     guessed = answer(seen.guess, seen.guess_uncertainty)
     guess = Answers(examples, np.tile(seen.guess, (len(rows), 1)), [guessed] * len(rows))
-    return statuses | score_beside_guess(Answers(examples, shares, readings), guess)
+    return statuses | score_beside_guess(Answers(examples, np.array(shares), readings), guess)

@@ -13,9 +13,9 @@ from soilbox_training.evaluation.metrics import Metrics
 from soilbox_training.examples import Examples
 from soilbox_training.experiments.experiment import Row, Summary
 from soilbox_training.experiments.store import Store, one_vs_rest
-from soilbox_training.reports.page import Section, Table, plot_picture, write_page
+from soilbox_training.reports.page import Section, plot_picture, write_page
 from soilbox_training.reports.plots import ACCENT, INK
-from soilbox_training.reports.terminal import show
+from soilbox_training.reports.terminal import Table, show
 from soilbox_training.reports.verdict import provenance
 
 HEADLINES = {"fractions": "Mean RMSE, points", "classes": "Accuracy (%)"}

@@ -22,6 +22,8 @@ from soilbox.files import file_sha256, write_durably
 from soilbox.schema import Record
 from soilbox.soil.texture import CLASSES
 from soilbox_training.datasets.dataset import Dataset
+from soilbox_training.datasets.load import load_dataset
+from soilbox_training.datasets.screening import screen_photos
 from soilbox_training.evaluation.class_scores import ClassOutcomes
 from soilbox_training.evaluation.folds import make_folds
 from soilbox_training.evaluation.fraction_scores import errors
@@ -31,6 +33,7 @@ from soilbox_training.examples import Examples
 from soilbox_training.experiments.entries import Entry
 from soilbox_training.experiments.paper_splits import PaperSplit, answer_split
 from soilbox_training.fitting import cross_validate
+from soilbox_training.reports.terminal import show_left_out
 from soilbox_training.runs import Run
 from soilbox_training.systems.system import System
 
@@ -76,6 +79,13 @@ class Store:
             [rows.tolist() for rows in self.folds],
         ]
         (folder / "results").mkdir(parents=True, exist_ok=True)
+
+    @classmethod
+    def open(cls, dataset: Path, folder: Path | None, folds: int, seed: int) -> Self:
+        """For the dataset as `soilbox train` reads it."""
+        data = screen_photos(load_dataset(dataset.resolve()))
+        show_left_out(data)
+        return cls(folder or Path("experiments", data.root.name), data, folds, seed)
 
     def held_out(self, entry: Entry) -> Result:
         def measure(run: Run) -> Result:

@@ -13,9 +13,7 @@ from PIL import Image
 
 from soilbox.files import write_durably
 from soilbox.imaging.photos import Pixels
-
-Table = Sequence[Sequence[str]]
-"""Rows of cells; the first row is the header."""
+from soilbox_training.reports.terminal import Table
 
 # A class or sample may be named with dollar signs, which would otherwise start a formula.
 matplotlib.rcParams["text.parse_math"] = False

@@ -12,7 +12,8 @@ from soilbox_training.evaluation.held_out import Answers, HeldOut
 from soilbox_training.evaluation.learning_curve import Point
 from soilbox_training.evaluation.metrics import Metrics
 from soilbox_training.reports import plots
-from soilbox_training.reports.page import Section, Table, photo_picture, plot_picture, write_page
+from soilbox_training.reports.page import Section, photo_picture, plot_picture, write_page
+from soilbox_training.reports.terminal import Table
 from soilbox_training.reports.verdict import headline_table, verdict
 from soilbox_training.runs import Run
 from soilbox_training.systems.system import Curves

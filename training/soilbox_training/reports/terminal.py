@@ -1,7 +1,7 @@
 """The same paragraphs and tables, on a terminal."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import rich.box
 import rich.console
@@ -10,7 +10,9 @@ import rich.table
 from soilbox_training.datasets.dataset import Dataset
 from soilbox_training.datasets.names import printable
 from soilbox_training.datasets.readiness import counted
-from soilbox_training.reports.page import Table
+
+Table = Sequence[Sequence[str]]
+"""Rows of cells; the first row is the header."""
 
 MAX_PROBLEMS_SHOWN = 20
 

@@ -9,7 +9,7 @@ from soilbox.soil.texture import CLASSES, FRACTIONS, class_index, to_tenths
 from soilbox_training.datasets.dataset import Dataset
 from soilbox_training.evaluation.folds import MIN_GROUPS
 from soilbox_training.evaluation.metrics import Metrics
-from soilbox_training.reports.page import Table
+from soilbox_training.reports.terminal import Table
 
 FEW_SAMPLES = 30
 FEW_GROUPS = 10

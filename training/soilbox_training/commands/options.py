@@ -1,0 +1,30 @@
+"""What several commands take on the command line.
+
+PyTorch takes seconds to load. Commands import whatever needs it inside their functions, so that
+their help, and an error in their arguments, come at once.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from soilbox_training.evaluation.folds import MIN_GROUPS
+from soilbox_training.systems.registry import Preset
+
+DatasetFolder = Annotated[
+    Path,
+    typer.Argument(exists=True, file_okay=False, help="Photos with a lab sheet, or class folders."),
+]
+RunFolder = Annotated[
+    Path, typer.Argument(exists=True, file_okay=False, help="A folder that soilbox train wrote.")
+]
+ExperimentFolder = Annotated[
+    Path | None,
+    typer.Option(
+        file_okay=False, help="Keeps the page and every result. By default experiments/DATASET."
+    ),
+]
+PresetName = Annotated[Preset, typer.Option(help="paper needs a GPU; smoke is for tests.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1)]
+Folds = Annotated[int, typer.Option(min=MIN_GROUPS, max=20)]
