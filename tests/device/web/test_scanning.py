@@ -10,6 +10,7 @@ from soilbox.imaging.photos import read_photo
 from soilbox.records.photos import described_scan
 from soilbox.samples import ScanRequest, next_sample
 from tests.support.page import png_at
+from tests.support.replay import replay_sections
 
 WITH_MODEL = {"initial_model": "simulator"}
 
@@ -53,6 +54,18 @@ def test_an_upload_at_another_scale_gets_no_figures_whatever_the_user_says(open_
     kept = records.newest()
     assert (kept.result.reason_code, kept.result.sand, kept.setup) == ("unknown_setup", None, None)
     assert "440×440" in kept.result.reason and "512×512" in kept.result.reason
+
+
+def test_a_replay_believes_the_tick_only_at_the_size_of_its_photos(open_page, tmp_path):
+    page = open_page(**replay_sections(tmp_path, lambda rig: [rig.capture("F12-03").pixels[:500]]))
+    ada, records = page.user(), page.box.records
+    pixels = page.box.rig.capture().pixels
+    (tmp_path / "photos" / "0.png").write_text("not a photo")
+    smaller = png_at(shrink(pixels, (440, 430)))
+    assert "440×430 pixels" in upload(ada, smaller, setup="simulator").json["error"]
+    upload(ada, smaller)
+    upload(ada, png_at(np.rot90(pixels)), setup="simulator")
+    assert [scan.result.status for scan in records.after(0)] == ["no_model", "ok"]
 
 
 def test_a_phones_24_megapixels_are_kept_as_an_upright_overview(open_page):

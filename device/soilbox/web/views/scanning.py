@@ -11,6 +11,7 @@ from soilbox.box import Box
 from soilbox.errors import InputError
 from soilbox.imaging.quality import find_flaw
 from soilbox.samples import ScanRequest, next_sample, set_next_sample
+from soilbox.uploads import check_like_replayed
 from soilbox.web.access import MAX_FORM_BYTES, accepts_bytes
 from soilbox.web.context import LANE, go_to, parts, read_values, uploaded
 
@@ -63,6 +64,8 @@ def upload() -> ResponseReturnValue:
     box, names = parts().box, read_values(request.form, ScanRequest)
     photo = uploaded("photo", "a photo")
     has_setup = request.form.get("setup") == box.rig.setup.name
+    if has_setup and (replayed := box.config.box.photos):
+        check_like_replayed(photo, replayed)  # not on the worker: the folder may be large
     box.worker.submit(LANE, lambda: box.upload(names, photo, has_setup)).result()
     return go_to(url_for(".show", _anchor="live"))
 
