@@ -18,6 +18,7 @@ import requests
 from PIL import Image
 from pillow_heif import register_heif_opener
 
+from benchmarks.running import memory_mb, start_as_service
 from soilbox.box import MAX_UPLOAD_PIXELS
 from soilbox.model.answers import answer
 from soilbox.model.model import load_model
@@ -32,7 +33,6 @@ from tests.support.records import add_scan
 
 COUNTS = (1_000, 100_000)
 ROUNDS = 9
-AS_THE_SERVICE = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
 FARM = "south=48.2&west=16.5&north=48.23&east=16.53&zoom=14"
 REQUESTS = {
     "records": "/records",
@@ -70,8 +70,7 @@ class Client:
         self.session.post(self.address + path, form, files=files).raise_for_status()
 
     def peak_mb(self) -> float:
-        status = Path(f"/proc/{self.process.process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 / 1e6
+        return memory_mb(self.process.process.pid, "VmHWM")
 
 
 def fill(state_dir: Path, count: int) -> None:
@@ -106,7 +105,7 @@ def running_box(count: int) -> Iterator[Client]:
     with tempfile.TemporaryDirectory() as folder:
         fill(Path(folder) / "state", count)
         config = write_config(Path(folder), box={"initial_model": "simulator"})
-        process = BoxProcess(config, environment=AS_THE_SERVICE)
+        process = start_as_service(config)
         try:
             yield Client(process)
         finally:
@@ -174,7 +173,7 @@ def upload_the_largest(client: Client) -> None:
         file, allowed = io.BytesIO(), noise[::2] if kind == "WEBP" else noise
         Image.fromarray(allowed).save(file, kind.split()[-1], **options)
         client.post("/upload", {"setup": "simulator"}, photo=file.getvalue())
-        client.get(re.findall(r'src="(\S+small.jpg\S*)"', client.get("/records").text)[0])
+        client.get(re.findall(r'src="(\S+tiny.jpg\S*)"', client.get("/records").text)[0])
         print(f"Peak after a {file.tell() / 1e6:.0f} MB {kind}: {client.peak_mb():.0f} MB")
 
 

@@ -6,16 +6,16 @@ from pathlib import Path
 from PIL import Image
 
 MAX_BYTES = 64_000
-SIDES_PX = (640, 480, 320, 160)
-"""The first that fits is used. At the last, even noise fits."""
+SMALL_PX = 640
 
 
-def small_jpeg(path: Path) -> bytes:
+def small_jpeg(path: Path, side_px: int = SMALL_PX) -> bytes:
+    """No side is longer than `side_px`. A photo that is full of detail is shrunk further."""
     with Image.open(path) as image:
-        for side_px in SIDES_PX:
-            image.thumbnail((side_px, side_px))
+        while True:
+            image.thumbnail((side_px, side_px), reducing_gap=1)
             jpeg = io.BytesIO()
             image.save(jpeg, "JPEG", quality=75)
             if jpeg.tell() <= MAX_BYTES:
-                break
-    return jpeg.getvalue()
+                return jpeg.getvalue()
+            side_px = side_px * 3 // 4

@@ -4,7 +4,9 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor, wait
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from soilbox.reading import Reading
 from soilbox.records import catalogue
@@ -42,6 +44,15 @@ def test_searching_pages_through_samples_and_fields(open_page):
     for path in ("26", "9" * 30, "1/photo.png", "1/small.jpg"):
         assert ada.get(f"/records/{path}").status_code == 404
     assert not records.damaged
+
+
+def test_the_list_loads_a_smaller_picture_than_the_details(open_page):
+    page = open_page()
+    ada = page.user()
+    add_scan(page.box.records, pixels=np.zeros((1024, 1536, 3), np.uint8))
+    for path, size in (("/records", (256, 171)), ("/records/1", (640, 427))):
+        (source,) = re.findall(r'<img [^>]*src="([^"]+)"', ada.get(path).text)
+        assert Image.open(io.BytesIO(ada.get(source).data)).size == size
 
 
 def test_a_correction_changes_what_was_edited_and_keeps_the_result(open_page):

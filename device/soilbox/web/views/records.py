@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import Field, field_validator, model_validator
 from werkzeug.utils import secure_filename
 
-from soilbox.dashboards.photo import small_jpeg
+from soilbox.dashboards.photo import SMALL_PX, small_jpeg
 from soilbox.hardware.position import Latitude, Longitude
 from soilbox.large_tasks import large_task
 from soilbox.records.catalogue import MAX_SEQ
@@ -21,6 +21,7 @@ from soilbox.web.views.mapping import map_options
 
 PAGE_LENGTH = 20
 ONE_SCAN = f"/records/<int(max={MAX_SEQ}):seq>"
+PICTURES_PX = {"small": SMALL_PX, "tiny": 256}
 KEPT_PICTURES = 64
 PICTURE_LASTS_S = 7 * 24 * 3600
 
@@ -97,18 +98,19 @@ def photo(seq: int) -> ResponseReturnValue:
     return send_file(_photo_path(scan), download_name=name)
 
 
-@pages.get(f"{ONE_SCAN}/small.jpg")
-def small_photo(seq: int) -> ResponseReturnValue:
-    response = Response(_small_jpeg(_photo_path(_scan(seq))), mimetype="image/jpeg")
+@pages.get(f"{ONE_SCAN}/<any({', '.join(PICTURES_PX)}):size>.jpg")
+def small_photo(seq: int, size: str) -> ResponseReturnValue:
+    jpeg = _small_jpeg(_photo_path(_scan(seq)), PICTURES_PX[size])
+    response = Response(jpeg, mimetype="image/jpeg")
     response.cache_control.private = True
     response.cache_control.max_age = PICTURE_LASTS_S
     return response
 
 
 @lru_cache(KEPT_PICTURES)
-def _small_jpeg(path: Path) -> bytes:
+def _small_jpeg(path: Path, side_px: int) -> bytes:
     with large_task():
-        return small_jpeg(path)
+        return small_jpeg(path, side_px)
 
 
 def _scan(seq: int) -> StoredScan:
