@@ -1,27 +1,13 @@
 """`soilbox flash`"""
 
-import shutil
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
 
-from soilbox.errors import InputError, ModelError
-from soilbox.files import replacing
-from soilbox.flashing.checks import Seal, check_members
-from soilbox.flashing.stick import check_stick
-from soilbox.model.bundle import SUFFIX, Bundle, reading
-from soilbox.mqtt.topics import check_box_id
-from soilbox_export.brokers import PASSWORD_VARIABLE, broker_settings
-from soilbox_export.sender import Sender
-from soilbox_training.datasets.names import printable
+from soilbox.errors import InputError
 
-PASSWORD_HELP = (
-    f"Holds the password. Without it: the URL, then ${PASSWORD_VARIABLE}, then a prompt."
-)
+PASSWORD_HELP = "Holds the password. Without it: the URL, $SOILBOX_MQTT_PASSWORD, then a prompt."
 
 
 def flash(
@@ -47,11 +33,15 @@ def flash(
 
     Exits with 1 unless every box runs it. Run again, it resumes.
     """
-    boxes = _box_ids(box or [])
+    from soilbox_export import flashing
+    from soilbox_export.brokers import broker_settings
+    from soilbox_export.sender import Sender
+
+    boxes = flashing.box_ids(box or [])
     if usb and not (boxes or broker):
-        _put_on_stick(_open(file)[0], usb)
+        flashing.put_on_stick(flashing.open_bundle(file)[0], usb)
     elif boxes and broker and not usb:
-        bundle, seal = _open(file)
+        bundle, seal = flashing.open_bundle(file)
         settings = broker_settings(
             broker,
             username=username,
@@ -61,64 +51,7 @@ def flash(
             key_file=key_file,
             protocol=protocol,
         )
-        _send(Sender(bundle, seal, boxes, settings, wait))
+        if not flashing.send(Sender(bundle, seal, boxes, settings, wait)):
+            raise typer.Exit(1)
     else:
         raise InputError("give either --box ID and --broker URL, or --usb DIR alone")
-
-
-def _box_ids(options: list[str]) -> list[str]:
-    boxes = dict.fromkeys(part.strip() for option in options for part in option.split(","))
-    for box in boxes:
-        try:
-            check_box_id(box)
-        except ValueError as error:
-            raise InputError(f"--box {box!r}: {error}") from error
-    return list(boxes)
-
-
-def _open(file: Path) -> tuple[Bundle, Seal]:
-    """Refuse here what every box would, before anyone walks to one."""
-    bundle = Bundle(file)
-    with reading(file) as archive:
-        seal = Seal.of(archive)
-        check_members(archive, bundle.manifest)
-        if bundle.manifest.setup is None:
-            raise ModelError("its photos' setup is unknown, so no box will run it")
-    return bundle, seal
-
-
-def _put_on_stick(bundle: Bundle, stick: Path) -> None:
-    check_stick(stick)
-    target = stick / f"{bundle.path.stem.lstrip('.')}{SUFFIX}"
-    with bundle.path.open("rb") as source, replacing(target) as copy:
-        shutil.copyfileobj(source, copy)
-    print(f"Wrote {target}. Eject the stick, and plug it into each box.")
-    print("When the LED stops blinking evenly, pull it out; soilbox-<box>.txt holds the answer.")
-
-
-def _send(sender: Sender) -> None:
-    console = Console(stderr=True)
-    columns = (TextColumn("{task.description}"), BarColumn(), DownloadColumn())
-    said: dict[str, str] = {}
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        tasks = [bar.add_task(each.box, total=each.size) for each in sender.transfers]
-
-        def show() -> None:
-            for task, each in zip(tasks, sender.transfers, strict=True):
-                label = f"{each.box}: {each.ending or each.stage or 'waiting'}"
-                bar.update(task, description=label, completed=each.received)
-                line = f"{label}, {10 * (10 * each.received // each.size)}%"
-                if not (console.is_terminal or each.ending) and said.get(each.box) != line:
-                    said[each.box] = line
-                    print(line, file=sys.stderr)
-
-        sender.run(show)
-    for each in sender.transfers:
-        ending = "" if each.ending == "installed" else f"{each.ending}: "
-        print(f"{each.box}: {ending}{printable(each.message)}")
-    if offline := [each.box for each in sender.transfers if each.ending == "offline"]:
-        print(f"Offline: {', '.join(offline)}")
-    if any(each.ending != "installed" for each in sender.transfers):
-        raise typer.Exit(1)
