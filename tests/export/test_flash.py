@@ -107,6 +107,16 @@ def test_passwords_tls_both_protocols_and_the_access_list(signer, soilbox, mosqu
     assert "check the access list" in silent
 
 
+def test_a_failed_login_names_its_cause(tmp_path, signer, soilbox, mosquitto):
+    broker, secret = mosquitto(), tmp_path / "secret"
+    command = ["flash", signer.bundle("spring"), "--box", "shed", "--broker"]
+    login = [url(broker), "--username", "office", "--password-file", secret]
+    assert f"password file {secret}: No such" in soilbox(*command, *login, code=1).stderr
+    secret.write_text("mud", encoding="utf-16")
+    assert "save it as UTF-8" in soilbox(*command, *login, code=1).stderr
+    assert "the port, tls" in soilbox(*command, f"mqtts://{HOST}:{broker.port}", code=1).stderr
+
+
 def test_100_mb_in_small_messages_resumes_after_the_broker_and_the_box_die(
     signer, mosquitto, start_box
 ):
@@ -245,8 +255,17 @@ def test_keygen_and_flash_need_no_workstation_library(tmp_path, signer):
 
     stick, bundle = tmp_path / "stick", signer.bundle("spring")
     assert run("keygen", tmp_path / "new.key").returncode == 0
+    assert "is a folder; name the key's file" in run("keygen", ".").stderr
     assert "where the stick is mounted" in run("flash", bundle, "--usb", stick).stderr
     stick.mkdir()
     assert "is unsigned" in run("flash", find_bundle("boku"), "--usb", stick).stderr
     assert run("flash", bundle, "--usb", stick).returncode == 0
     assert [path.read_bytes() for path in stick.iterdir()] == [bundle.read_bytes()]
+
+
+@pytest.mark.parametrize("command", ["flash", "keygen"])
+def test_help_loads_no_large_library(command):
+    blocked = "import sys; sys.modules.update(dict.fromkeys(['numpy', 'cv2', 'paho']))"
+    program = f"{blocked}; from soilbox.cli import main; main()"
+    shown = subprocess.check_output([sys.executable, "-c", program, command, "--help"], text=True)
+    assert f"soilbox {command}" in shown

@@ -20,6 +20,8 @@ class UntrustedError(SoilboxError):
 
 def write_key_pair(path: Path) -> Path:
     """Write a private key that only its owner can read, and return the public key's path."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name the key's file, such as {path / 'farm.key'}")
     public = path.with_name(f"{path.name}.pub")
     for existing in filter(Path.exists, (path, public)):
         raise InputError(f"{existing} already exists, and boxes may trust it; choose another name")

@@ -6,6 +6,7 @@ each connection has a client of its own, and what it leaves unacknowledged fails
 
 import logging
 import socket
+import ssl
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -101,15 +102,18 @@ class Session:
             client.will_set(*will, qos=1, retain=True)
         if settings.tls:
             client.tls_set_context(settings.tls_context())
+        password = settings.secret()
         try:
             if settings.username:
-                client.username_pw_set(settings.username, settings.secret())
+                client.username_pw_set(settings.username, password)
             client.connect(
                 str(settings.host),
                 settings.broker_port,
                 settings.keepalive_s,
                 properties=_size_limit() if self._is_v5 else None,
             )
+        except (ConnectionResetError, ssl.SSLEOFError) as error:
+            raise self._turned_away() from error
         except (OSError, ValueError) as error:
             raise BrokerError(f"cannot connect to {self._address}: {error}") from error
         client.set_tcp_option(socket.TCP_NODELAY)
@@ -171,8 +175,7 @@ class Session:
 
     def _end(self) -> None:
         self.ended.set()
-        hint = f"{self._address} hung up before the login; check the port, tls and protocol"
-        _settle(self._login, BrokerError(hint))
+        _settle(self._login, self._turned_away())
         for answer in list(self._answers.values()):
             _settle(answer, self._lost())
         self._client.with_socket(lambda sock: sock.close())
@@ -180,6 +183,11 @@ class Session:
         client = self._client
         client.on_connect = client.on_publish = client.on_subscribe = client.on_message = None
         del client.on_end
+
+    def _turned_away(self) -> BrokerError:
+        return BrokerError(
+            f"{self._address} hung up before the login; check the port, tls and protocol"
+        )
 
     def _lost(self) -> BrokerError:
         return BrokerError(f"lost the connection to {self._address}")

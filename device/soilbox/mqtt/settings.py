@@ -55,9 +55,14 @@ class MqttSettings(Record):
         return self.port or (8883 if self.tls else 1883)
 
     def secret(self) -> str | None:
-        if self.password_file:
-            return self.password_file.read_text(encoding="utf-8-sig").rstrip("\r\n")
-        return self.password.get_secret_value() if self.password else None
+        if not (path := self.password_file):
+            return self.password.get_secret_value() if self.password else None
+        try:
+            return path.read_text(encoding="utf-8-sig").rstrip("\r\n")
+        except OSError as error:
+            raise InputError(f"the password file {path}: {error.strerror}") from error
+        except UnicodeDecodeError as error:
+            raise InputError(f"the password file {path}: not UTF-8; save it as UTF-8") from error
 
     def tls_context(self) -> ssl.SSLContext:
         """Checks the broker's certificate and name, against `ca_file` or else the system's."""

@@ -10,6 +10,7 @@ from soilbox.commands.web_code import web_code
 from soilbox.web import accounts, first_code
 from soilbox.web.accounts import ACCOUNTS, Accounts
 from tests.support.broker import HOST
+from tests.support.daemon import write_config
 from tests.support.page import PASSWORD
 from tests.support.waiting import PATIENCE_S
 
@@ -68,6 +69,11 @@ def test_the_first_code_makes_one_administrator(open_page):
     ]
     assert PASSWORD not in (state_dir / ACCOUNTS).read_text()
     assert (state_dir / ACCOUNTS).stat().st_mode & 0o077 == 0
+
+
+def test_a_box_that_never_ran_has_no_code(tmp_path, soilbox):
+    refused = soilbox("web-code", "--config", write_config(tmp_path), code=1)
+    assert "start the box first" in refused.stderr
 
 
 def test_a_code_from_the_box_replaces_a_forgotten_password(open_page, tmp_path, capsys):
