@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import ValidationError
 from torch import nn
@@ -20,19 +20,26 @@ Plan = TypeVar("Plan", bound=Record)
 
 
 @dataclass(frozen=True)
-class Published(System):
+class Published(System, Generic[Plan]):
     """Its settings hold `groups`: the vector's parts in order, each a name and a column count.
 
     Where it tunes anything they also hold `searches`: each search's tuner, cost and history.
     """
 
+    presets: ClassVar[Mapping[Preset, Any]]
+    """A `Plan` for each."""
     ablations: ClassVar[Ablations]
 
     overrides: dict[str, Any] = field(default_factory=dict, hash=False)
     """Sizes, schedules and budgets that replace the preset's, by their names in its plan."""
 
-    def _plan(self, presets: Mapping[Preset, Plan]) -> Plan:
-        plan = presets[self.preset]
+    def __post_init__(self) -> None:
+        self._check("preset", [self.preset], list(self.presets))
+        _ = self.plan  # refuses bad overrides before any training
+
+    @property
+    def plan(self) -> Plan:
+        plan = self.presets[self.preset]
         try:
             return plan.model_validate(plan.model_dump() | self.overrides)
         except ValidationError as error:

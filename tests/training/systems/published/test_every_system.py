@@ -154,6 +154,10 @@ def test_variants_train_and_answer(name, options, few):
         ("dlac", {"features": (), "embedding": False}, "at least one feature group"),
         ("gbodl", {"head_tuner": "whale"}, "no tuner 'whale'"),
         ("dmodl", {"overrides": {"epoch": 3}}, "unknown key epoch"),
+        ("dmodl", {"preset": "gpu"}, "no preset 'gpu'; choose from paper, cpu, smoke"),
+        ("dlac", {"overrides": {"max_tiles": 0}}, "overrides of dlac: max_tiles"),
+        ("gbodl", {"epochs": 0}, "at least one epoch"),
+        ("atfem", {"phi": "top", "phi_share": 8}, "phi_share and fitness_weight run from 0 to 1"),
     ],
 )
 def test_a_bad_option_is_named(name, options, message):

@@ -9,7 +9,7 @@ from soilbox_training.systems.system import Preset
 
 class Plan(Record):
     tile_px: int = Field(default=224, multiple_of=32)
-    max_tiles: int = 8
+    max_tiles: PositiveInt = 8
     window: PositiveInt = 7
     """Swin's, in patches."""
     narrow: bool = False

@@ -38,8 +38,9 @@ Descriptor = Literal["fhog", "hog", "hog_pca", "phog", "hog3d"]
 
 
 @dataclass(frozen=True)
-class Atfem(Published):
+class Atfem(Published[Plan]):
     name: ClassVar[str] = "atfem"
+    presets = PRESETS
     ablations: ClassVar[Ablations] = ABLATIONS
 
     butterworth: bool = True
@@ -60,7 +61,7 @@ class Atfem(Published):
     early_stopping: bool = True
 
     def __post_init__(self) -> None:
-        self._plan(PRESETS)
+        super().__post_init__()
         self._check("feature group", self.features, list(STEPS))
         self._check("descriptor", [self.descriptor], get_args(Descriptor))
         self._check("φ selection", [self.phi], get_args(Phi))
@@ -68,10 +69,8 @@ class Atfem(Published):
         self._check("branch", self.branches, list(BRANCHES))
         if not self.branches:
             raise InputError(f"atfem needs at least one branch of {', '.join(BRANCHES)}")
-
-    @property
-    def plan(self) -> Plan:
-        return self._plan(PRESETS)
+        if not (0 <= self.phi_share <= 1 and 0 <= self.fitness_weight <= 1):
+            raise InputError("atfem's phi_share and fitness_weight run from 0 to 1")
 
     def fit_encoder(self, examples: Examples) -> Encoder:
         plan, split = self.plan, Split.of(examples, self.seed)

@@ -34,7 +34,7 @@ COMBINATIONS = [chosen for count in (1, 2, 3) for chosen in combinations(FEATURE
 
 class Plan(Record):
     tile_px: int = Field(default=256, multiple_of=8)
-    max_tiles: int = 8
+    max_tiles: PositiveInt = 8
     ladder_widths: tuple[PositiveInt, PositiveInt, PositiveInt] = (16, 32, 64)
     filters: tuple[PositiveInt, PositiveInt] = (48, 128)
     dense_widths: tuple[PositiveInt, PositiveInt] = (512, 128)
@@ -76,8 +76,9 @@ PRESETS: dict[Preset, Plan] = {
 
 
 @dataclass(frozen=True)
-class Dlac(Published):
+class Dlac(Published[Plan]):
     name: ClassVar[str] = "dlac"
+    presets = PRESETS
     ablations: ClassVar[Ablations] = {
         "features": {" + ".join(chosen): {"features": chosen} for chosen in COMBINATIONS},
         "forest-alone": {
@@ -92,14 +93,10 @@ class Dlac(Published):
     """Whether the autoencoder also learns from photos that have no lab result."""
 
     def __post_init__(self) -> None:
-        self._plan(PRESETS)
+        super().__post_init__()
         self._check("feature group", self.features, list(FEATURE_GROUPS))
         if not (self.features or self.embedding):
             raise InputError("dlac needs its embedding or at least one feature group")
-
-    @property
-    def plan(self) -> Plan:
-        return self._plan(PRESETS)
 
     def fit_encoder(self, examples: Examples) -> Encoder:
         plan = self.plan

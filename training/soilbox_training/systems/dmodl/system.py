@@ -25,7 +25,7 @@ from soilbox_training.systems.system import Encoder, Head, Preset, Settings
 
 class Plan(Record):
     tile_px: int = Field(default=64, ge=25)
-    max_tiles: int = 32
+    max_tiles: PositiveInt = 32
     filters: PositiveInt = 256
     capsule_maps: PositiveInt = 32
     epochs: PositiveInt = 50
@@ -66,8 +66,9 @@ PRESETS: dict[Preset, Plan] = {
 
 
 @dataclass(frozen=True)
-class Dmodl(Published):
+class Dmodl(Published[Plan]):
     name: ClassVar[str] = "dmodl"
+    presets = PRESETS
     ablations: ClassVar[Ablations] = {
         "stages": {
             "whole": {},
@@ -85,12 +86,8 @@ class Dmodl(Published):
     """None takes the middle of each range."""
 
     def __post_init__(self) -> None:
-        self._plan(PRESETS)
+        super().__post_init__()
         self._check("tuner", [] if self.tuner is None else [self.tuner], list(METHODS))
-
-    @property
-    def plan(self) -> Plan:
-        return self._plan(PRESETS)
 
     def fit_encoder(self, examples: Examples) -> Encoder:
         plan, split, device = self.plan, Split.of(examples, self.seed), best_device()

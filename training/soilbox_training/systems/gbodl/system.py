@@ -8,6 +8,7 @@ from typing import ClassVar
 from pydantic import Field, PositiveInt
 from torch import nn
 
+from soilbox.errors import InputError
 from soilbox.model.preparation import Floats
 from soilbox.schema import Record
 from soilbox.setups import Setup
@@ -27,7 +28,7 @@ from soilbox_training.systems.system import Encoder, Head, Preset, Settings
 
 class Plan(Record):
     tile_px: int = 224
-    max_tiles: int = 8
+    max_tiles: PositiveInt = 8
     tunable_stages: int = Field(default=3, ge=1, le=4)
     tuning_epochs: PositiveInt = 5
     tiles_per_epoch: PositiveInt | None = None
@@ -64,8 +65,9 @@ PRESETS: dict[Preset, Plan] = {
 
 
 @dataclass(frozen=True)
-class Gbodl(Published):
+class Gbodl(Published[Plan]):
     name: ClassVar[str] = "gbodl"
+    presets = PRESETS
     ablations: ClassVar[Ablations] = {
         "epochs": {f"{epochs} epochs": {"epochs": epochs} for epochs in range(50, 301, 50)},
         "tuners": {
@@ -84,12 +86,10 @@ class Gbodl(Published):
     """Train the back-propagation network for exactly this long. None stops it early."""
 
     def __post_init__(self) -> None:
-        self._plan(PRESETS)
+        super().__post_init__()
         self._check("tuner", [self.backbone_tuner, self.head_tuner], list(METHODS))
-
-    @property
-    def plan(self) -> Plan:
-        return self._plan(PRESETS)
+        if self.epochs is not None and self.epochs < 1:
+            raise InputError(f"gbodl needs at least one epoch, not {self.epochs}")
 
     def fit_encoder(self, examples: Examples) -> Encoder:
         plan, split = self.plan, Split.of(examples, self.seed)
