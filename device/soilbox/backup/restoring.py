@@ -5,9 +5,10 @@ import shutil
 import sqlite3
 import zipfile
 import zlib
+from collections.abc import Container
 from contextlib import closing
 from datetime import datetime
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import tomlkit
@@ -16,7 +17,7 @@ from pydantic import ValidationError
 from soilbox.backup.layout import CONFIG, MANIFEST, Manifest
 from soilbox.clock import EARLIEST
 from soilbox.errors import InputError
-from soilbox.files import replacing, sync_folder, write_durably
+from soilbox.files import sync_folder, write_durably
 from soilbox.lock import acting_as_owner, owning
 from soilbox.provisioning.configure import CONFIG_MODE
 from soilbox.records.database import DATABASE, connect
@@ -91,7 +92,7 @@ def _members(archive: zipfile.ZipFile, folder: str) -> dict[str, zipfile.ZipInfo
     for member in archive.infolist():
         top, _, name = member.filename.partition("/")
         if top == folder and not member.is_dir():
-            if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+            if name.startswith("/") or ".." in name.split("/"):
                 raise zipfile.BadZipFile(f"{member.filename} lies outside its folder")
             members[name] = member
     return members
@@ -111,29 +112,36 @@ def _restore_state(archive: zipfile.ZipFile, state_dir: Path, last_seq: int) -> 
     needed = sum(member.file_size for member in members.values())
     if needed > shutil.disk_usage(state_dir).free:
         raise InputError(f"the backup needs {needed // 10**6} MB; use a larger card")
+    staging.mkdir(mode=0o700)
+    unpacked = staging / "state"
     try:
-        for name, member in members.items():
-            (staging / name).parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(member) as source, replacing(staging / name, 0o640) as file:
-                shutil.copyfileobj(source, file)
+        for member in members.values():
+            Path(archive.extract(member, staging)).chmod(0o640)
         del members[DATABASE]
-        _adapt_records(staging, last_seq)
+        _adapt_records(unpacked / DATABASE, members, last_seq)
+        _sync_everything()
+        for folder in {name.rpartition("/")[0] for name in members}:
+            (state_dir / folder).mkdir(parents=True, exist_ok=True)
         for name in members:
-            (state_dir / name).parent.mkdir(parents=True, exist_ok=True)
-            (staging / name).replace(state_dir / name)
+            (unpacked / name).replace(state_dir / name)
         withdraw_codes(state_dir)  # the new card's would make one more administrator
-        for folder in {(state_dir / name).parent for name in members}:
-            sync_folder(folder)
-        (staging / DATABASE).replace(state_dir / DATABASE)  # last: until now, a rerun is allowed
+        _sync_everything()
+        (unpacked / DATABASE).replace(state_dir / DATABASE)  # last: until now, a rerun is allowed
         sync_folder(state_dir)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def _adapt_records(folder: Path, last_seq: int) -> None:
-    with closing(connect(folder / DATABASE)) as connection, connection:
+def _sync_everything() -> None:
+    """A sync for each photo would take many times as long as writing them all."""
+    if os.name == "posix":
+        os.sync()
+
+
+def _adapt_records(database: Path, files: Container[str], last_seq: int) -> None:
+    with closing(connect(database)) as connection, connection:
         query = "SELECT seq, photo FROM scans WHERE photo IS NOT NULL AND result IS NOT NULL"
-        gone = [(seq,) for seq, photo in connection.execute(query) if not (folder / photo).exists()]
+        gone = [(seq,) for seq, photo in connection.execute(query) if photo not in files]
         connection.executemany("UPDATE scans SET photo = NULL WHERE seq = ?", gone)
         connection.execute("DELETE FROM sqlite_sequence WHERE name = 'scans'")
         connection.execute("INSERT INTO sqlite_sequence VALUES ('scans', ?)", [last_seq])
