@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,13 +14,13 @@ from typing import Any, BinaryIO
 from soilbox.backup.layout import CONFIG, MANIFEST, Manifest
 from soilbox.clock_setting import REQUEST
 from soilbox.config import Config
-from soilbox.errors import SoilboxError
+from soilbox.errors import InputError, SoilboxError
 from soilbox.flashing.installer import STAGING
 from soilbox.flashing.receiver import INCOMING
 from soilbox.lock import acting_as_owner
 from soilbox.model.installed import INDEX, MODELS
 from soilbox.records.database import DATABASE, RecordsError
-from soilbox.records.photos import PHOTOS
+from soilbox.records.photos import PHOTOS, stored_photos
 from soilbox.records.salvage import DAMAGED
 from soilbox.web.first_code import FIRST, RECOVERY
 
@@ -45,6 +45,22 @@ def files_named_by(config: Config) -> list[Path]:
     return sorted({Path(os.path.normpath(path)) for path in named if path.is_file()})
 
 
+def check_room(config: Config, folder: Path) -> None:
+    """Raise unless the photos fit into `folder`. A full card would stop the box's scans."""
+    state_dir, needed = config.box.state_dir, 0
+    for photo in stored_photos(state_dir).values():
+        with suppress(FileNotFoundError):
+            needed += photo.stat().st_size
+    spare = shutil.disk_usage(folder).free
+    if needed and folder.stat().st_dev == state_dir.stat().st_dev:
+        spare = max(0, spare - config.storage.reserve_mb * 10**6)
+    if needed > spare:
+        raise InputError(
+            f"the photos take {needed / 1e6:,.0f} MB, and {folder.absolute()} has "
+            f"{spare / 1e6:,.0f} MB to spare; name a place on another disk, or add --no-photos"
+        )
+
+
 def write_backup(
     config_path: Path, config: Config, target: BinaryIO, photos: bool, clock_synced: bool
 ) -> tuple[Manifest, list[Path]]:
@@ -66,7 +82,7 @@ def write_backup(
         with acting_as_owner(state_dir), tempfile.TemporaryDirectory() as scratch:
             snapshot = Path(scratch) / DATABASE
             scans, last_seq, stored = _snapshot(state_dir / DATABASE, snapshot)
-            archive.write(snapshot, f"state/{DATABASE}", zipfile.ZIP_DEFLATED)
+            archive.write(snapshot, f"state/{DATABASE}", zipfile.ZIP_DEFLATED, compresslevel=1)
             models = _model_index(state_dir)
             _add_what_is_there(archive, state_dir, _other_files(state_dir))
             if _model_index(state_dir) != models:

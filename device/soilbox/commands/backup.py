@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from soilbox.backup.restoring import restore_backup
-from soilbox.backup.saving import write_backup
+from soilbox.backup.saving import check_room, write_backup
 from soilbox.clock import Clock
 from soilbox.config import DEFAULT_CONFIG, ConfigOption, read_config
 from soilbox.errors import InputError
@@ -29,12 +29,16 @@ def backup(
     settings, clock = read_config(config), Clock()
     if out.is_dir():
         out /= f"{settings.box.id}-{clock.now():%Y%m%d-%H%M%S}.zip"
-    if out.exists() and out.suffix.lower() != ".zip":
-        raise InputError(f"{out} is no zip file, and would be lost; name another place")
+    if out.suffix.lower() != ".zip":
+        if out.exists():
+            raise InputError(f"{out} is no zip file, and would be lost; name another place")
+        raise InputError(f"{out}: no such folder; a backup's own name ends in .zip")
     if not out.parent.is_dir():
         raise InputError(f"{out.parent}: no such folder")
     if out.resolve().is_relative_to(settings.box.state_dir.resolve()):
         raise InputError("a backup cannot lie in the state folder; name another place")
+    if photos:
+        check_room(settings, out.parent)
     with replacing(out, 0o600) as file:
         saved, outside = write_backup(config, settings, file, photos, clock.is_synced())
         if "SUDO_UID" in os.environ:

@@ -79,6 +79,7 @@ def test_a_box_moves_to_a_new_card(tmp_path, soilbox):
     assert list(read_scans(state_dir)) == scans
     for name in ("tuning.json", "models/a", *(scan.photo for scan in scans)):
         assert (state_dir / name).read_bytes() == (tmp_path / "old/state" / name).read_bytes()
+        assert (state_dir / name).stat().st_mode & 0o777 == 0o640
     assert not (state_dir / "first-code.txt").exists()
 
 
@@ -185,3 +186,17 @@ def test_a_backup_does_not_replace_the_config(tmp_path, soilbox):
     config = card(tmp_path / "old", 1)
     assert "would be lost" in soilbox("backup", config, "--config", config, code=1).stderr
     assert read_config(config).box.id == "shed"
+
+
+def test_a_mistyped_folder_does_not_become_a_file(tmp_path, soilbox):
+    config = card(tmp_path / "old", 1)
+    done = soilbox("backup", f"{tmp_path}/stick/", "--config", config, code=1)
+    assert "stick: no such folder" in done.stderr
+    assert not (tmp_path / "stick").exists()
+
+
+def test_a_backup_leaves_the_box_its_reserve(tmp_path, soilbox):
+    config = card(tmp_path / "old", 1, storage={"reserve_mb": 10**9})
+    assert "add --no-photos" in soilbox("backup", tmp_path, "--config", config, code=1).stderr
+    assert not list(tmp_path.glob("*.zip"))
+    assert "1 scans" in soilbox("backup", tmp_path, "--no-photos", "--config", config).stdout
