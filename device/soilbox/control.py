@@ -34,6 +34,7 @@ REQUESTS = {
     "tune_on_target": "soilbox.commands.chamber:target_on_box",
 }
 BESIDE_SCANS = {
+    "unanswered": "soilbox.commands.reanalyze:unanswered_on_box",
     "models": "soilbox.commands.model:list_on_box",
     "install": "soilbox.commands.model:install_on_box",
     "rollback": "soilbox.commands.model:rollback_on_box",

@@ -24,12 +24,12 @@ def reanalyze(
     The box goes on scanning, and nothing is published. Exits with 1 if a photo could not be read.
     """
     settings = read_config(config)
-    seq = answered = failed = 0
+    answered = failed = 0
     with ExitStack() as stack:
         with suppress(LockedError):  # with no daemon, open the box once and not for every step
             stack.enter_context(serving(stack.enter_context(open_box(settings))))
-        while step := ask(settings, "reanalyze", after=seq):
-            seq = step["seq"]
+        for seq in ask(settings, "unanswered"):
+            step = ask(settings, "reanalyze", seq=seq)
             if "failure" in step:
                 failed += 1
                 print(f"soilbox: scan {seq}: {step['failure']}", file=sys.stderr)
@@ -46,16 +46,21 @@ def reanalyze(
         raise typer.Exit(1)
 
 
-def reanalyze_on_box(box: Box, after: int) -> dict[str, Any] | None:
-    """One short step: at most one photo. None once no scan follows `after`."""
+def unanswered_on_box(box: Box) -> list[int]:
     model = box.scanner.model
     if model is None:
         raise ModelError("this box has no model to reanalyze with; flash one first")
-    scans = box.records.after(after)
-    for scan in scans:
-        if box.scanner.can_reanalyse(scan):
-            try:
-                return {"seq": scan.seq, "result": box.scanner.reanalyse(scan).flat()}
-            except PhotoError as error:
-                return {"seq": scan.seq, "failure": str(error)}
-    return {"seq": scans[-1].seq} if scans else None
+    with box.records.catalogue() as catalogue:
+        return catalogue.unanswered(model.bundle.sha256, box.rig.setup.name)
+
+
+def reanalyze_on_box(box: Box, seq: int) -> dict[str, Any]:
+    """One photo, so that a press never waits for more."""
+    with box.records.catalogue() as catalogue:
+        scan = catalogue.scan(seq)
+    if not (scan and box.scanner.can_reanalyse(scan)):
+        return {}
+    try:
+        return {"result": box.scanner.reanalyse(scan).flat()}
+    except PhotoError as error:
+        return {"failure": str(error)}

@@ -3,7 +3,7 @@ from contextlib import closing
 
 from soilbox.box import open_box
 from soilbox.config import read_config
-from soilbox.control import serving
+from soilbox.control import ask, serving
 from soilbox.imaging.photos import read_photo
 from soilbox.records.salvage import SUSPECT
 from soilbox.records.snapshot import read_scans
@@ -57,3 +57,12 @@ def test_without_a_daemon_it_needs_a_model_and_does_each_scan_once(soilbox, tmp_
     assert "F2 (simulated): sand " in soilbox("reanalyze", "--config", config, code=1).stdout
     assert soilbox("reanalyze", "--config", config, code=1).stdout == ""
     assert [scan.seq for scan in read_scans(state_dir) if scan.reanalysis] == [1, 2]
+
+
+def test_only_photos_without_this_models_answer_are_fetched(soilbox, tmp_path):
+    collect(write_config(tmp_path))
+    config = write_config(tmp_path, box=WITH_MODEL)
+    soilbox("scan", "--config", config)
+    assert ask(read_config(config), "unanswered") == [1, 2, 3, 5]
+    soilbox("reanalyze", "--config", config, code=1)
+    assert ask(read_config(config), "unanswered") == [3, 5]
