@@ -1,6 +1,7 @@
 """The `soilbox` command: a table of names, help lines and functions, each loaded only on use."""
 
-import importlib
+import gc
+import pkgutil
 import sys
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -86,8 +87,13 @@ class LazyGroup(TyperGroup):
 
 
 def _load(target: str) -> Any:
-    module, function = target.split(":")
-    return getattr(importlib.import_module(module), function)
+    """What imports make lasts as long as the process, so the collector is kept away from it."""
+    gc.disable()
+    try:
+        return pkgutil.resolve_name(target)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def main() -> None:

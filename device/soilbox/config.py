@@ -14,8 +14,8 @@ from soilbox.hardware.settings import Hardware, HardwareSettings
 from soilbox.mqtt.settings import MqttSettings
 from soilbox.mqtt.topics import BoxId
 from soilbox.paths import ConfigPath, beside_config
+from soilbox.records.settings import StorageSettings
 from soilbox.schema import Record, read_toml
-from soilbox.space import StorageSettings
 from soilbox.web.settings import WebSettings
 
 DEFAULT_CONFIG = Path("/etc/soilbox/soilbox.toml")

@@ -1,18 +1,22 @@
 """Which sample a scan is of: its code, its field and its depth."""
 
+from __future__ import annotations
+
 import json
 import re
 import secrets
 import unicodedata
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError
 
 from soilbox.errors import InputError, describe_invalid
 from soilbox.events import Event
 from soilbox.reading import FAILED
-from soilbox.records.store import Records
 from soilbox.schema import Record
+
+if TYPE_CHECKING:
+    from soilbox.records.store import Records
 
 LETTERS = "ABCDEFGHJKMNPQRSTVWXYZ"  # no I, L, O, U, 0 or 1: they are misread in handwriting
 SYMBOLS = LETTERS + "23456789"

@@ -2,20 +2,13 @@
 
 import shutil
 
-from pydantic import Field
-
 from soilbox.faults import Faults
+from soilbox.records.settings import StorageSettings
 from soilbox.records.store import Records
-from soilbox.schema import Record
 
 MAX_REMOVALS = 50
 """In one go, so that a press does not wait for a long clear-out."""
 REMEDY = "Run `soilbox dataset pull`, after which the box removes the photos that were pulled."
-
-
-class StorageSettings(Record):
-    low_mb: int = Field(default=1000, ge=0)
-    reserve_mb: int = Field(default=100, ge=0)
 
 
 class Space:

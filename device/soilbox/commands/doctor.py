@@ -1,6 +1,7 @@
 """`soilbox doctor`"""
 
 import json
+import logging
 import uuid
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,6 @@ from soilbox.config import DEFAULT_CONFIG, Config, ConfigOption, read_config
 from soilbox.control import ask
 from soilbox.errors import SoilboxError
 from soilbox.hardware.inspection import Finding, inspect_chamber, judge
-from soilbox.health import check_health
 from soilbox.mqtt.session import BrokerError, RefusedError, Session
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ def doctor(
     Lay the printed target in the tray first, or brightness and focus go unchecked.
     """
     settings = read_config(config)
+    # With no daemon, the box's log is this terminal, and would tell each fault a second time.
+    logging.getLogger("soilbox.faults").addHandler(logging.NullHandler())
     try:
         findings = [Finding(*finding) for finding in ask(settings, "doctor")]
     except (SoilboxError, OSError) as error:
@@ -45,6 +47,8 @@ def doctor(
 
 def doctor_on_box(box: "Box") -> list[Finding]:
     """The chamber's faults also go into the box's state, until a later test finds them mended."""
+    from soilbox.health import check_health
+
     if box.rig.source == "replay":
         findings = [Finding("camera", "skipped", "A replay has no camera or light.")]
     else:

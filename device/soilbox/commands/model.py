@@ -1,13 +1,14 @@
 """`soilbox model list|install|rollback`"""
 
 import json
+import logging
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
 import typer
 
-from soilbox.config import DEFAULT_CONFIG, ConfigOption, read_config
+from soilbox.config import DEFAULT_CONFIG, Config, ConfigOption, read_config
 from soilbox.control import ask
 from soilbox.errors import SoilboxError
 
@@ -38,7 +39,7 @@ def install(
     settings = read_config(config)
     with bundle.open("rb") as file:
         try:
-            outcome = ask(settings, "install", file=file, route="command")
+            outcome = _ask_installer(settings, "install", file=file, route="command")
         except SoilboxError as error:
             raise SoilboxError(f"{bundle} was not installed: {error}") from error
     print(f"{settings.box.id} {outcome}.")
@@ -47,7 +48,13 @@ def install(
 def rollback(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Go back to the previous model. A second rollback undoes the first."""
     settings = read_config(config)
-    print(f"{settings.box.id} {ask(settings, 'rollback')}.")
+    print(f"{settings.box.id} {_ask_installer(settings, 'rollback')}.")
+
+
+def _ask_installer(config: Config, name: str, **arguments: Any) -> str:
+    """With no daemon, the box's log is this terminal, and would tell a refusal a second time."""
+    logging.getLogger("soilbox.flashing").addHandler(logging.NullHandler())
+    return ask(config, name, **arguments)
 
 
 def list_on_box(box: "Box") -> dict[str, Any]:

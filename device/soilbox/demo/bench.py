@@ -22,8 +22,8 @@ from soilbox.hardware.simulator.soils import Soil
 from soilbox.model.bundle import Bundle, find_bundle
 from soilbox.mqtt.session import Session
 from soilbox.mqtt.settings import MqttSettings
+from soilbox.records.settings import StorageSettings
 from soilbox.result import Result
-from soilbox.space import StorageSettings
 
 RESULT_TIMEOUT_S = 300
 POLL_S = 0.2
