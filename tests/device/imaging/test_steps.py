@@ -114,6 +114,7 @@ def test_a_later_start_keeps_neither_the_compiler_nor_llvms_code_in_memory():
 import re
 compile_features()
 assert "numba.typed.typeddict" not in sys.modules  # one of the compiler's many, which no loop uses
+assert "scipy.linalg" not in sys.modules
 pattern = r"r-xp .*libllvmlite.so\n(?s:.*?)Rss: +(\d+)"
 (resident_kb,) = re.findall(pattern, open("/proc/self/smaps").read())
 assert int(resident_kb) < 10_000, resident_kb

@@ -1,6 +1,7 @@
 """How the inner loops are compiled: once, at import, for one signature, into a cache on disk.
 
 Numba notices a change only in the file that defines a loop, so no loop calls one in another file.
+Loops use Python's `sum`: one that uses NumPy's reductions loads SciPy with it, where it can.
 Floating-point arithmetic keeps its written order, and so gives the same bits on every processor.
 """
 

@@ -116,7 +116,7 @@ def _entropy_statistics(pairs: Pairs) -> Floats:
     statistics = np.zeros(6)
     top = 0  # the picture's highest level, which the first direction always meets
     for direction in range(4):
-        total = pairs[direction].sum()
+        total = sum(pairs[direction].ravel())
         single, sums, differences = np.zeros(levels), np.zeros(2 * levels), np.zeros(levels)
         joint = 0.0
         for difference in range(levels):
@@ -133,7 +133,8 @@ def _entropy_statistics(pairs: Pairs) -> Floats:
         information = 2 * alone - joint
         statistics[0] += _entropy(sums)
         statistics[1] += joint
-        statistics[2] += differences[: top + 1].var()
+        met = differences[: top + 1]
+        statistics[2] += sum((met - sum(met) / len(met)) ** 2) / len(met)
         statistics[3] += _entropy(differences)
         statistics[4] -= information / alone if alone else 0
         statistics[5] += np.sqrt(max(0, 1 - np.exp(-2 * information)))
@@ -155,10 +156,10 @@ def _standardised_rows(pairs: Pairs) -> Floats:
                 totals[direction, low] += diagonal[low]
             for low in range(levels - difference):
                 highs[low] += diagonal[low]
-    size = max([np.count_nonzero(totals[direction]) for direction in range(4)])
+    size = max([sum(totals[direction] > 0) for direction in range(4)])
     rows = np.zeros((4, size, size))
     for direction in range(4):
-        present = np.flatnonzero(totals[direction])
+        present = np.arange(levels)[totals[direction] > 0]
         if len(present) < 3:
             continue
         for index, level in enumerate(present):

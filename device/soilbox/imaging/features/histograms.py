@@ -85,8 +85,8 @@ def _shares_above(lanes: NDArray[np.uint32], threshold: int) -> Floats:
     for lane in range(LANES):
         for level in range(256):
             counts[level] += lanes[lane, level]
-    above = np.array([counts[_otsu(counts) + 1 :].sum(), counts[threshold + 1 :].sum()])
-    return above / counts.sum()
+    above = np.array([sum(counts[_otsu(counts) + 1 :]), sum(counts[threshold + 1 :])])
+    return above / sum(counts)
 
 
 @compiled(BYTES)
