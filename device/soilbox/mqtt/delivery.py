@@ -1,6 +1,7 @@
 """Emptying the outbox, in order. A result leaves it only when the broker has accepted it."""
 
 import threading
+import time
 
 from paho.mqtt.client import MQTTMessage
 
@@ -12,6 +13,8 @@ from soilbox.records.database import RecordsError
 from soilbox.records.store import Records
 
 MAX_BATCH = 100
+REST_S = 0.03
+"""After a full batch, so that a backlog leaves most of the interpreter's time to scans."""
 MAX_RETRY_S = 30
 ECHO_TIMEOUT_S = 5
 FAILURES_THAT_DENY = 3
@@ -78,6 +81,8 @@ class Delivery:
             self._send(session, batch)
             self._failures = 0
             self._faults.clear("result_denied")
+            if len(batch) == MAX_BATCH:
+                time.sleep(REST_S)
             size = min(2 * size, MAX_BATCH)
 
     def _send(self, session: Session, batch: list[tuple[int, str]]) -> None:
