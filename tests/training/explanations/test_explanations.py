@@ -10,9 +10,10 @@ from torch import nn
 from soilbox.errors import InputError, PhotoError
 from soilbox.imaging.filters import butterworth
 from soilbox_training.commands.explain import explain
-from soilbox_training.explanations.columns import permutation_importance, shap_values
+from soilbox_training.explanations.columns import permutation_importance
 from soilbox_training.explanations.explanation import UNFAMILIARITY, Explanation
 from soilbox_training.explanations.rollout import attention_rollout
+from soilbox_training.explanations.shapley import shap_values
 from soilbox_training.explanations.spectra import power_spectrum, radial_profile
 from soilbox_training.parallel import workers
 from soilbox_training.systems.registry import make_system

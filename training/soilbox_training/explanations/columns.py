@@ -1,9 +1,8 @@
-"""Which columns of the vector matter: to one photo (SHAP), and to held-out error (permutation)."""
+"""The vector's groups of columns, and how much each matters to held-out error."""
 
 from collections.abc import Mapping
 
 import numpy as np
-import shap
 
 from soilbox.model.preparation import Floats
 from soilbox_training.evaluation.calibration import Array
@@ -13,11 +12,8 @@ from soilbox_training.examples import Examples, Rows
 from soilbox_training.parallel import run_jobs
 from soilbox_training.runs import Run
 from soilbox_training.systems.published import Published
-from soilbox_training.systems.system import Head, Settings, System
+from soilbox_training.systems.system import Settings, System
 
-BACKGROUND_PHOTOS = 24
-ORDERS = 2
-"""Of the columns, each walked forwards and backwards."""
 SHUFFLES = 10
 
 
@@ -27,16 +23,6 @@ def column_groups(system: System, settings: Settings, width: int) -> dict[str, r
     return {"channel means": range(width // 2), "channel spreads": range(width // 2, width)}
 
 
-def shap_values(head: Head, vector: Floats, training: Floats, seed: int) -> tuple[Array, Array]:
-    """The mean shares of some training photos, and columns × shares that add up from there."""
-    background = np.random.default_rng(seed).permutation(training)[:BACKGROUND_PHOTOS]
-    explainer = shap.PermutationExplainer(
-        lambda rows: head.predict(rows.astype(np.float32)), background, seed=seed
-    )
-    found = explainer(vector[None], max_evals=ORDERS * (2 * len(vector) + 1), silent=True)
-    return found.base_values[0], found.values[0]
-
-
 def permutation_importance(run: Run) -> dict[str, Array]:
     """For each group of columns and each shuffle, the rise in held-out error, in points.
 
@@ -44,7 +30,9 @@ def permutation_importance(run: Run) -> dict[str, Array]:
     """
     examples = run.examples
     folds = zip(run.encoded_by_fold(), run.folds, strict=True)
-    answers = list(run_jobs(_shuffled, [(run.system, examples, *fold) for fold in folds]))
+    jobs = [(run.system, examples, *fold) for fold in folds]
+    quick = not run.system.learns_encoder  # such heads fit in less time than a process starts in
+    answers = list(run_jobs(_shuffled, jobs, prefer="threads" if quick else "processes"))
     rows = np.concatenate(run.folds)
     targets, weights = examples.targets[rows], examples.weights[rows]
 

@@ -14,9 +14,10 @@ from soilbox.reading import Reading
 from soilbox_training.encoding import read_tiles, torch_graph
 from soilbox_training.evaluation.calibration import Array
 from soilbox_training.evaluation.held_out import fit_checked_head, hold_out
-from soilbox_training.explanations.columns import column_groups, shap_values
+from soilbox_training.explanations.columns import column_groups
 from soilbox_training.explanations.grad_cam import grad_cam, head_slopes
 from soilbox_training.explanations.rollout import attention_rollout
+from soilbox_training.explanations.shapley import shap_values
 from soilbox_training.explanations.spectra import power_spectrum
 from soilbox_training.runs import Run
 from soilbox_training.systems.published import Published
