@@ -8,10 +8,13 @@ from matplotlib.figure import FigureBase
 from mpltern.datasets import soil_texture_classes
 from numpy.typing import ArrayLike, NDArray
 
+PLACE = (0.05, 0.1, 0.9, 0.81)
+"""In the figure. A layout engine would take longer than all the drawing."""
 
-def add_triangle(figure: FigureBase, position: Any = 111) -> Any:
+
+def add_triangle(figure: FigureBase) -> Any:
     """Add axes with the twelve classes outlined and named. Plot with `*corners(fractions)`."""
-    axes: Any = figure.add_subplot(position, projection="ternary", ternary_sum=100.0)
+    axes: Any = figure.add_axes(PLACE, projection="ternary", ternary_sum=100.0)
     for name, outline in soil_texture_classes.items():
         points = np.array(outline, dtype=np.float64)
         axes.fill(*points.T, facecolor="none", edgecolor="0.6", linewidth=0.7)

@@ -111,7 +111,7 @@ def _draw(dataset: Dataset, path: Path | None) -> Path:
     from soilbox_training.triangle import add_triangle, corners
 
     path = path or Path(tempfile.mkdtemp(prefix="soilbox-")) / "triangle.png"
-    figure = Figure(figsize=(7, 6.6), dpi=120, layout="constrained")
+    figure = Figure(figsize=(7, 6.6), dpi=120)
     figure.suptitle(f"{counted(len(dataset.samples), 'lab result')}, as read")
     fractions = [sample.fractions for sample in dataset.samples if sample.fractions]
     add_triangle(figure).scatter(*corners(fractions), color="#8a4b1f", alpha=0.7, clip_on=False)

@@ -40,7 +40,7 @@ def errors_on_triangle(answers: Answers) -> Figure:
     np.add.at(predicted, index, stated(answers) * examples.weights[:, None])
     gaps = np.full_like(measured, np.nan)
 
-    figure = _figure(7, 6.4)
+    figure = Figure(figsize=(7, 6.4))
     axes = add_triangle(figure)
     size = 24 if len(first) < 100 else 6
     axes.plot(*corners(np.stack([measured, predicted, gaps], axis=1)), color=ACCENT, linewidth=0.7)
