@@ -12,6 +12,7 @@ from soilbox.errors import InputError
 from soilbox.flashing.keys import read_private_key
 from soilbox.model.bundle import SUFFIX
 from soilbox.reading import Runtime
+from soilbox_training.commands.loading import loading
 from soilbox_training.commands.options import RunFolder
 from soilbox_training.parallel import Jobs, workers
 from soilbox_training.reports.terminal import show
@@ -42,11 +43,12 @@ def export(
     if "tflite" in runtimes and not find_spec("litert_torch"):
         raise InputError("the TFLite converter, litert-torch, is not installed; use --runtime onnx")
 
-    from soilbox_export.card import graph_table
-    from soilbox_export.export import export_run
-    from soilbox_training.runs import Run
+    with loading():
+        from soilbox_export.card import graph_table
+        from soilbox_export.export import export_run
+        from soilbox_training.runs import Run
 
-    opened = Run.open(run)
+        opened = Run.open(run)
     if not (force or opened.metrics()["better_than_guess"]):
         raise InputError(
             f"{run} is not clearly better than guessing (see its report.html); "

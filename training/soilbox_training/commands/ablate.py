@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from soilbox_training.commands.loading import loading
 from soilbox_training.commands.options import (
     DatasetFolder,
     ExperimentFolder,
@@ -29,12 +30,13 @@ def ablate(
     cluster: Cluster = None,
 ) -> None:
     """Score a system with parts removed or replaced. Results already in the folder are reused."""
-    from soilbox_training.experiments.entries import study_entries
-    from soilbox_training.experiments.experiment import run_experiment
-    from soilbox_training.experiments.report import publish
-    from soilbox_training.experiments.store import Store
+    with loading():
+        from soilbox_training.experiments.entries import study_entries
+        from soilbox_training.experiments.experiment import run_experiment
+        from soilbox_training.experiments.report import publish
+        from soilbox_training.experiments.store import Store
 
-    studies = study_entries(system, study or [], preset, seed)
+        studies = study_entries(system, study or [], preset, seed)
     store = Store.open(dataset, out, folds, seed)
     with workers(jobs, cluster):
         summary = run_experiment(store, studies)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from soilbox_training.commands.loading import loading
 from soilbox_training.commands.options import (
     DatasetFolder,
     ExperimentFolder,
@@ -37,12 +38,13 @@ def compare(
     cluster: Cluster = None,
 ) -> None:
     """Score systems and baselines on the same folds. Results already in the folder are reused."""
-    from soilbox_training.experiments.entries import named_entries
-    from soilbox_training.experiments.experiment import run_experiment
-    from soilbox_training.experiments.report import publish
-    from soilbox_training.experiments.store import Store
+    with loading():
+        from soilbox_training.experiments.entries import named_entries
+        from soilbox_training.experiments.experiment import run_experiment
+        from soilbox_training.experiments.report import publish
+        from soilbox_training.experiments.store import Store
 
-    entries = named_entries(system or ["systems", "forest"], preset, seed)
+        entries = named_entries(system or ["systems", "forest"], preset, seed)
     store = Store.open(dataset, out, folds, seed)
     with workers(jobs, cluster):
         summary = run_experiment(store, {"systems": entries}, paper_splits=split == "paper")

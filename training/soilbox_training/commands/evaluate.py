@@ -8,6 +8,7 @@ import typer
 
 from soilbox.model.model import load_model
 from soilbox.reading import Runtime
+from soilbox_training.commands.loading import loading
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.reports.terminal import show, show_left_out
 
@@ -22,8 +23,9 @@ def evaluate(
     loaded, data = load_model(model, runtime), load_dataset(dataset)
     show_left_out(data)
 
-    from soilbox_training.evaluation.later import evaluate_model
-    from soilbox_training.reports.verdict import accuracy_in_words, headline_table, provenance
+    with loading():
+        from soilbox_training.evaluation.later import evaluate_model
+        from soilbox_training.reports.verdict import accuracy_in_words, headline_table, provenance
 
     metrics = evaluate_model(loaded, data)
     if as_json:

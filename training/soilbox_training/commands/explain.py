@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from soilbox.errors import InputError
+from soilbox_training.commands.loading import loading
 from soilbox_training.commands.options import RunFolder
 from soilbox_training.parallel import Jobs, workers
 from soilbox_training.reports.terminal import show
@@ -27,11 +28,12 @@ def explain(
     if page.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out names the page, so it must end in .html, and {page} does not")
 
-    from soilbox_training.explanations.explanation import Explanation
-    from soilbox_training.explanations.page import answer_in_words, write_explanation
-    from soilbox_training.runs import Run
+    with loading():
+        from soilbox_training.explanations.explanation import Explanation
+        from soilbox_training.explanations.page import answer_in_words, write_explanation
+        from soilbox_training.runs import Run
 
-    opened = Run.open(run)
+        opened = Run.open(run)
     page.parent.mkdir(parents=True, exist_ok=True)
     with workers(jobs):
         explanation = Explanation(opened, photo)

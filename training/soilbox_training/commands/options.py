@@ -1,8 +1,4 @@
-"""What several commands take on the command line.
-
-PyTorch takes seconds to load. Commands import whatever needs it inside their functions, so that
-their help, and an error in their arguments, come at once.
-"""
+"""What several commands take on the command line."""
 
 from pathlib import Path
 from typing import Annotated

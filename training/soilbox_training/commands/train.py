@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from soilbox_training.commands.loading import loading
 from soilbox_training.commands.options import DatasetFolder, PresetName, Seed
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.screening import screen_photos
@@ -31,10 +32,11 @@ def train(
     data = screen_photos(load_dataset(dataset.resolve()))
     show_left_out(data)
 
-    from soilbox_training.reports.verdict import headline_table, verdict
-    from soilbox_training.train import train_run
+    with loading():
+        from soilbox_training.reports.verdict import headline_table, verdict
+        from soilbox_training.train import train_run
 
-    chosen = make_system(system, preset=preset, seed=seed)
+        chosen = make_system(system, preset=preset, seed=seed)
     with workers(jobs, cluster):
         metrics = train_run(data, chosen, out, folds).metrics()
     show(headline_table(metrics), verdict(metrics, data))
