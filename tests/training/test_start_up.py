@@ -24,7 +24,7 @@ from tests.support.datasets import make_dataset
         ("evaluate simulator fram", 1, "fram: not a folder"),
         ("dataset check . --json", 0, "no lab sheet has a row"),
         ("dataset suggest .", 0, "to-lab.csv"),
-        ("dataset pull --help", 0, "state folder"),
+        ("dataset pull shed:8080 --out farm", 1, "no such folder; give a box"),
     ],
 )
 def test_no_pytorch_is_loaded(soilbox, tmp_path, line, code, expected):

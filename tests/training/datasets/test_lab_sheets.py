@@ -188,7 +188,7 @@ def test_a_german_sheet_asks_about_its_limit(tmp_path):
 
 def test_another_encoding_is_refused_with_its_row(tmp_path):
     (make_dataset(tmp_path) / "lab.csv").write_bytes((HEADER + "Süd,1,2,3").encode("cp1252"))
-    with pytest.raises(InputError, match=r"row 2: not UTF-8.*CSV UTF-8"):
+    with pytest.raises(InputError, match=r"row 2: not UTF-8.*which letters.*CSV UTF-8"):
         load_dataset(tmp_path)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from soilbox.errors import PhotoError
+from soilbox.errors import InputError, PhotoError
 from soilbox.records.receipts import mark_pulled
 from soilbox.records.scan import StoredScan
 from soilbox.records.snapshot import read_scans
@@ -47,8 +47,13 @@ class StateFolder:
 
 
 def open_source(location: str) -> ScanSource:
-    if not location.startswith(("http://", "https://")):
-        return StateFolder(Path(location))
-    from soilbox_training.datasets.page_source import open_page  # loads requests and Flask
+    if location.startswith(("http://", "https://")):
+        from soilbox_training.datasets.page_source import open_page  # loads requests and Flask
 
-    return open_page(location)
+        return open_page(location)
+    if not Path(location).is_dir():
+        raise InputError(
+            f"{location}: no such folder; give a box's state folder, or its page as "
+            "http://USER@HOST:8080"
+        )
+    return StateFolder(Path(location))

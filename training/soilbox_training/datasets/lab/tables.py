@@ -41,7 +41,8 @@ def _csv_table(path: Path) -> Table:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f'{path}, row {line}: not UTF-8 text; save it as "CSV UTF-8" or as an .xlsx workbook'
+            f"{path}, row {line}: not UTF-8 text, and older encodings differ in which letters "
+            'they mean; open it in your spreadsheet and save it as "CSV UTF-8" or as .xlsx'
         ) from error
     rows: list[list[str]] = []
     try:
