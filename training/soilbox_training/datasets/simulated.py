@@ -10,7 +10,7 @@ from soilbox.hardware.rig import open_rig
 from soilbox.hardware.settings import HardwareSettings, SimulatorSettings
 from soilbox.hardware.simulator.soils import simulated_soil
 from soilbox.soil.texture import FRACTIONS
-from soilbox_training.datasets.setup_file import SETUP_FILE
+from soilbox_training.datasets.setup_file import SetupFile, write_setup_file
 from soilbox_training.progress import with_progress
 
 MOST_PHOTOS = 100_000
@@ -35,9 +35,7 @@ def simulate_dataset(root: Path, sites: int, samples: int, photos: int, seed: in
                 pixels = cv2.cvtColor(rig.capture(sample, site).pixels, cv2.COLOR_RGB2BGR)
                 png = cv2.imencode(".png", pixels)[1]  # lossless, as on a box
                 (root / "photos" / f"{sample}_{number}.png").write_bytes(png.tobytes())
-        (root / SETUP_FILE).write_text(
-            f'name = "{rig.setup.name}"\npx_per_mm = {rig.setup.px_per_mm}\nsimulated = true\n'
-        )
+        write_setup_file(root, SetupFile(**rig.setup.model_dump(), simulated=True))
     with (root / "lab.csv").open("w", newline="") as file:
         sheet = csv.writer(file)
         sheet.writerow(["sample", "site", *FRACTIONS])

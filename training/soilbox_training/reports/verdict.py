@@ -7,12 +7,11 @@ import numpy as np
 
 from soilbox.soil.texture import CLASSES, FRACTIONS, class_index, to_tenths
 from soilbox_training.datasets.dataset import Dataset
+from soilbox_training.datasets.readiness import ADVISED_FIELDS, ADVISED_SAMPLES
 from soilbox_training.evaluation.folds import MIN_GROUPS
 from soilbox_training.evaluation.metrics import Metrics
 from soilbox_training.reports.terminal import Table
 
-FEW_SAMPLES = 30
-FEW_GROUPS = 10
 FEW_OF_A_CLASS = 5
 LOW_COVERAGE = 0.8
 
@@ -36,7 +35,7 @@ def verdict(metrics: Metrics, dataset: Dataset) -> list[str]:
             f"{'Some samples have no site' if some else 'The dataset names no sites'}, so these "
             "figures and the intervals are unproven on new fields, where errors are usually larger."
         )
-    if metrics["samples"] < FEW_SAMPLES or metrics["groups"] < FEW_GROUPS:
+    if metrics["samples"] < ADVISED_SAMPLES or metrics["groups"] < ADVISED_FIELDS:
         paragraphs.append(
             f"{amount} can support very little. The figures show whether the method works on "
             "these photos; they are no evidence of accuracy on other soils, and no decision "
