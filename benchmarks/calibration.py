@@ -14,17 +14,22 @@ from soilbox.imaging.photos import read_photo
 from soilbox.model.answers import answer
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.simulated import simulate_dataset
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.calibration import calibrate
 from soilbox_training.evaluation.folds import make_folds, rows_without
-from soilbox_training.evaluation.held_out import Answers
 from soilbox_training.evaluation.metrics import beats_guess, score
 from soilbox_training.examples import Examples
 from soilbox_training.systems.finescale import Finescale
+from soilbox_training.systems.finescale.design import Design
 from soilbox_training.train import FOLDS_OF_HEADS
 
 POOL, SITES, SAMPLES, SEED = 200, 50, 20, 7
 DRAWS, SHUFFLES = 20, 100
 SYSTEM = Finescale()
+
+
+def fit(vectors, examples):
+    return SYSTEM.fit_head(vectors, examples, Design.suiting(examples).model_dump())
 
 
 def out_of_fold(vectors, examples):
@@ -33,7 +38,7 @@ def out_of_fold(vectors, examples):
     for fold in make_folds(examples, FOLDS_OF_HEADS, SYSTEM.seed):
         rows = rows_without(len(examples), fold)
         training = examples.take(rows)
-        shares[fold] = SYSTEM.fit_head(vectors[rows], training, {}).predict(vectors[fold])
+        shares[fold] = fit(vectors[rows], training).predict(vectors[fold])
         guesses[fold] = training.guess
     return shares, guesses
 
@@ -51,7 +56,7 @@ def coverage(vectors, examples, sites, seed):
     rows = draw_sites(examples, sites, seed)
     fresh, training = rows_without(len(examples), rows), examples.take(rows)
     uncertainty = calibrate(out_of_fold(vectors[rows], training)[0], training)
-    shares = SYSTEM.fit_head(vectors[rows], training, {}).predict(vectors[fresh])
+    shares = fit(vectors[rows], training).predict(vectors[fresh])
     scores = score(answers(examples.take(fresh), shares, uncertainty))
     return [*scores["coverage"].values(), scores["possible_classes_coverage"]]
 

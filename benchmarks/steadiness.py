@@ -11,10 +11,12 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from benchmarks.encoded import encode
 from soilbox.analysis import analyse
+from soilbox.imaging.correction import GAMMA
 from soilbox.imaging.photos import find_photos, read_photo
 from soilbox.imaging.quality import find_flaw
 from soilbox.model.model import load_model
@@ -24,13 +26,22 @@ from soilbox_training.evaluation.folds import make_folds, rows_without
 from soilbox_training.evaluation.held_out import Encoded, fit_checked_head, hold_out
 from soilbox_training.examples import Examples
 from soilbox_training.systems.finescale import Finescale
+from soilbox_training.systems.finescale.design import Design
 from soilbox_training.train import FOLDS_OF_HEADS
 
 CHANGES = {
     "as taken": lambda pixels: pixels,
     "turned 90°": lambda pixels: np.ascontiguousarray(np.rot90(pixels)),
     "turned 180°": lambda pixels: np.ascontiguousarray(np.rot90(pixels, 2)),
-    "10% darker": lambda pixels: (0.9 * pixels).round().astype(np.uint8),
+    "10% darker": lambda pixels: cv2.convertScaleAbs(pixels, alpha=0.9),
+    "LEDs at 70%": lambda pixels: cv2.convertScaleAbs(pixels, alpha=0.7 ** (1 / GAMMA)),
+    "10% less red": lambda pixels: cv2.transform(pixels, np.diag([0.9, 1, 1])),
+    "half as bright": lambda pixels: cv2.convertScaleAbs(pixels, alpha=0.5),
+    "red and blue swapped": lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR),
+    "blurred": lambda pixels: cv2.GaussianBlur(pixels, (0, 0), 1.5),
+    "at 0.7 of the scale": lambda pixels: cv2.resize(
+        pixels, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA
+    ),
 }
 
 
@@ -38,7 +49,7 @@ def steadiness(model: str, root: Path) -> None:
     system, examples = Finescale(), Examples.of(load_dataset(root))
     pictures = [read_photo(photo) for photo in examples.photos]
     folds = make_folds(examples, FOLDS_OF_HEADS, system.seed)
-    encoded = Encoded(encode(model, pictures), {})
+    encoded = Encoded(encode(model, pictures), Design.suiting(examples).model_dump())
     held_out = hold_out(system, examples, folds, [encoded] * len(folds))
     heads = [
         fit_checked_head(system, examples, encoded, rows_without(len(examples), fold))
@@ -50,8 +61,11 @@ def steadiness(model: str, root: Path) -> None:
         for fold, head in zip(folds, heads, strict=True):
             outputs[fold] = head.predict(vectors[fold])
         sound = np.array([find_flaw(change(pixels)) is None for pixels in pictures])
-        accepted = np.mean(sound & (outputs[:, -1] <= held_out.familiar_distances))
-        print(f"  {name}: {accepted:.0%} accepted; {moved(outputs[:, :-1] - shares)}")
+        familiar = outputs[:, -1] <= held_out.familiar_distances
+        print(
+            f"  {name}: {np.mean(sound & familiar):.0%} accepted ({familiar.mean():.0%} familiar); "
+            + moved(outputs[:, :-1] - shares)
+        )
 
     # A BOKU file name is sample, phone, number; a pair is two photos by one phone.
     series = [photo.stem.rpartition("_")[0] for photo in examples.photos]

@@ -48,9 +48,16 @@ class KeptHeads(System):
 
     def fit_head(self, vectors: Floats, examples: Examples, settings: Settings) -> Head:
         originals = np.stack([settings[FLOAT_VECTORS][photo] for photo in examples.photos])
-        head = self.system.fit_head(originals, examples, settings)
+        head = self.system.fit_head(originals, examples, _own(settings))
         unshift = _Shift((originals - vectors).mean(axis=0))
         return Head(nn.Sequential(unshift, head.network).eval(), head.curves)
+
+    def fit_familiarity(self, vectors: Floats, settings: Settings) -> nn.Module:
+        return self.system.fit_familiarity(vectors, _own(settings))
+
+
+def _own(settings: Settings) -> Settings:
+    return {key: value for key, value in settings.items() if key != FLOAT_VECTORS}
 
 
 def with_float_vectors(quantized: Encoded, original: Encoded, examples: Examples) -> Encoded:

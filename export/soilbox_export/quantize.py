@@ -21,8 +21,9 @@ from soilbox_export.kept_heads import KeptHeads, with_float_vectors
 from soilbox_export.quiet import quietly
 from soilbox_export.weights import Traced, structure_of, weights_of
 from soilbox_training.encoding import encode_photos, read_tiles
+from soilbox_training.evaluation.answers import HeldOut
 from soilbox_training.evaluation.folds import rows_without
-from soilbox_training.evaluation.held_out import Encoded, HeldOut, fit_checked_head, hold_out
+from soilbox_training.evaluation.held_out import Encoded, fit_checked_head, hold_out
 from soilbox_training.evaluation.metrics import Metrics, score_held_out
 from soilbox_training.examples import Rows, spread_over
 from soilbox_training.parallel import run_jobs

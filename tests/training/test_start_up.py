@@ -22,6 +22,7 @@ from tests.support.datasets import make_dataset
         ("export nur --out a.soilmodel", 2, "'nur' does not exist"),
         ("export . --out a.zip", 1, ".soilmodel"),
         ("evaluate simulator fram", 1, "fram: not a folder"),
+        ("evaluate simulator .", 1, "a model holds only for its own"),
         ("dataset check . --json", 0, "no lab sheet has a row"),
         ("dataset suggest .", 0, "to-lab.csv"),
         ("dataset pull shed:8080 --out farm", 1, "no such folder; give a box"),

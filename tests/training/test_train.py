@@ -35,7 +35,7 @@ def test_boku_with_each_site_held_out(soilbox, photo_sets, tmp_path):
     done = soilbox("train", photo_sets / "boku", "--out", tmp_path)
     metrics = json.loads((tmp_path / "metrics.json").read_text())
     assert (metrics["photos"], metrics["samples"], metrics["folds"]) == (97, 18, 10)
-    assert metrics["rmse"]["sand"] <= 17
+    assert metrics["rmse"]["sand"] <= 15
     assert metrics["baseline_rmse"]["sand"] == pytest.approx(22.3, abs=0.1)
     assert min(*metrics["coverage"].values(), metrics["possible_classes_coverage"]) >= 0.8
     assert metrics["familiar"] >= 0.9
@@ -124,7 +124,7 @@ def test_format_1_stays_readable_and_a_newer_format_is_named(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps(plan))
     assert Run.open(tmp_path).dataset.samples[0].fractions == (40, 40, 20)
 
-    (tmp_path / "run.json").write_text(json.dumps({"format": 2, "sources": []}))
+    (tmp_path / "run.json").write_text(json.dumps({"format": 3, "sources": []}))
     with pytest.raises(InputError, match="newer soilbox; upgrade"):
         Run.open(tmp_path)
 

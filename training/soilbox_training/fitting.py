@@ -1,14 +1,17 @@
 """Fitting a run's encoders. Each piece is stored as it ends, so an interrupted run resumes."""
 
+import json
 import shutil
+import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from soilbox.files import replacing
 from soilbox.model.preparation import Floats
+from soilbox_training.evaluation.answers import HeldOut
 from soilbox_training.evaluation.folds import rows_without
-from soilbox_training.evaluation.held_out import HeldOut, hold_out
+from soilbox_training.evaluation.held_out import hold_out
 from soilbox_training.examples import Examples, Rows
 from soilbox_training.parallel import run_jobs
 from soilbox_training.runs import FINAL, Run
@@ -49,10 +52,12 @@ def fit_and_encode(system: System, examples: Examples, rows: Rows) -> tuple[Enco
 def _fit_once(run: Run) -> None:
     system, examples = run.system, run.examples
     encoder = system.fit_encoder(examples)
+    # An upgrade may have changed the settings since an interrupted run stored its parts.
+    made_with = zlib.crc32(json.dumps(encoder.settings, sort_keys=True).encode())
     folder = run.encoder_folder(FINAL) / "parts"
     folder.mkdir(parents=True, exist_ok=True)
     parts: dict[str, Sequence] = {
-        f"{start}.npy": examples.photos[start : start + PHOTOS_A_JOB]
+        f"{made_with:x}-{start}.npy": examples.photos[start : start + PHOTOS_A_JOB]
         for start in range(0, len(examples), PHOTOS_A_JOB)
     }
     missing = [name for name in parts if not (folder / name).exists()]

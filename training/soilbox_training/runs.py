@@ -29,8 +29,8 @@ from soilbox_training.examples import Examples, Rows
 from soilbox_training.systems.registry import system_class
 from soilbox_training.systems.system import Curves, Encoder, Settings, System
 
-FORMAT = 1
-"""Of `run.json`, which holds a `Dataset`: a new field there needs a default and a new format."""
+FORMAT = 2
+"""A new field in a `Dataset`, or in a system's settings, needs a default and a new format."""
 FINAL = "final"
 
 

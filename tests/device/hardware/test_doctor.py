@@ -1,7 +1,9 @@
 import json
 import shutil
 from contextlib import closing, contextmanager
+from itertools import product
 
+import numpy as np
 import pytest
 
 from soilbox.box import open_box
@@ -107,6 +109,18 @@ def test_tuning_with_no_daemon_and_writing_the_target(soilbox, write_config, tmp
     assert (tmp_path / "state" / "tuning.json").is_file()
     soilbox("chamber", "tune", "--write-target", tmp_path / "target.pdf")
     assert b"/MediaBox [ 0 0 595.27" in (tmp_path / "target.pdf").read_bytes()  # 210 mm
+
+
+def test_a_faded_light_that_no_doctor_has_found_leaves_the_figures_where_they_were(write_config):
+    with box_of(write_config('initial_model = "simulator"')) as box:
+        sands = {None: [], "faded_led": []}
+        for fault, field in product(sands, range(12)):
+            box.rig.simulation.fault = fault
+            result = box.scan(ScanRequest(sample=f"{field}", site=f"field {field}"))
+            sands[fault].append(result.sand if result.status == "ok" else np.nan)
+    moves = np.subtract(*sands.values())
+    assert np.isnan(moves).sum() <= 1
+    assert np.nanmean(np.abs(moves)) < 3
 
 
 def test_a_faded_light_stops_the_figures_across_restarts_until_it_is_mended(write_config):

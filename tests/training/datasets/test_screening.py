@@ -7,7 +7,7 @@ from soilbox.imaging.photos import read_photo
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.screening import LEAST_SIDE_PX, screen_photos
 from soilbox_training.datasets.simulated import simulate_dataset
-from soilbox_training.systems.finescale import AT_SCALE
+from soilbox_training.systems.finescale.design import TILE_PX
 from tests.support.datasets import said, save_photo
 
 
@@ -46,7 +46,7 @@ def test_an_odd_photo_is_named_and_its_sample_keeps_the_other(root, change, reas
 
 
 def test_the_least_side_is_one_tile():
-    assert AT_SCALE["tile_px"] == LEAST_SIDE_PX
+    assert TILE_PX == LEAST_SIDE_PX
 
 
 def test_a_crop_is_kept(root):

@@ -10,18 +10,18 @@ from sklearn.linear_model import Ridge
 
 from soilbox.errors import InputError
 from soilbox.model.answers import answer
-from soilbox_training.evaluation.familiarity import Familiarity
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.folds import make_folds
-from soilbox_training.evaluation.held_out import Answers, Encoded, hold_out
+from soilbox_training.evaluation.held_out import Encoded, hold_out
 from soilbox_training.evaluation.metrics import score, score_held_out
-from soilbox_training.systems import ridge
-from soilbox_training.systems.finescale import Finescale
-from tests.support.examples import examples_of, soils
+from soilbox_training.systems.familiarity import Familiarity
+from soilbox_training.systems.finescale import Finescale, ridge
+from tests.support.examples import PLAIN_RIDGE, examples_of, soils
 
 
 def judged(vectors, examples, folds=5):
     held = make_folds(examples, folds, 0)
-    return hold_out(Finescale(), examples, held, [Encoded(vectors, {})] * len(held))
+    return hold_out(Finescale(), examples, held, [Encoded(vectors, PLAIN_RIDGE)] * len(held))
 
 
 @given(
@@ -54,7 +54,7 @@ def test_intervals_and_possible_classes_hold_on_fresh_sites():
     for seed in range(6):
         vectors, examples = soils(50, 4, seed)
         uncertainty, _ = judged(vectors, examples).limits()
-        shares = Finescale().fit_head(vectors, examples, {}).predict(fresh_vectors)
+        shares = Finescale().fit_head(vectors, examples, PLAIN_RIDGE).predict(fresh_vectors)
         scores = score(Answers(fresh, shares, [answer(row, uncertainty) for row in shares]))
         rates.append([*scores["coverage"].values(), scores["possible_classes_coverage"]])
     assert np.mean(rates, axis=0) == pytest.approx([0.9] * 4, abs=0.04)
@@ -102,7 +102,7 @@ def test_the_ridge_head_picks_the_strength_that_refitting_would(each):
         )
 
     best = Ridge(min(ridge.STRENGTHS * 12, key=held_out_error)).fit(standard, examples.targets)
-    found = Finescale().fit_head(vectors, examples, {}).predict(vectors)
+    found = Finescale().fit_head(vectors, examples, PLAIN_RIDGE).predict(vectors)
     assert found == pytest.approx(best.predict(standard), abs=1e-4)
 
 

@@ -5,8 +5,8 @@ from sklearn import metrics as reference
 from soilbox.model.answers import answer
 from soilbox.model.uncertainty import FractionUncertainty, LabelUncertainty
 from soilbox.soil.texture import CLASSES
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.fraction_scores import adjacent_classes
-from soilbox_training.evaluation.held_out import Answers
 from soilbox_training.evaluation.metrics import score
 from tests.support.examples import examples_of
 

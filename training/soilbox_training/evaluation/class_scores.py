@@ -4,12 +4,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from soilbox.reading import SURE_ENOUGH
 from soilbox.soil.texture import CLASSES, class_index, to_tenths
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.calibration import Array
-from soilbox_training.evaluation.held_out import Answers
 from soilbox_training.examples import Rows
 
 PROBABILITY_BINS = (0, 0.3, 0.5, SURE_ENOUGH, 0.9, 1)
@@ -87,6 +86,8 @@ def _calibration(outcomes: ClassOutcomes, weights: Array) -> dict[str, Any]:
 
 def _one_against_rest(outcomes: ClassOutcomes, shares: Array, weights: Array) -> dict[str, Any]:
     """Each class against the others, and the plain mean over the classes that occur."""
+    from sklearn.metrics import roc_auc_score  # slow to load, and fractions do not need it
+
     table = outcomes.confusion(weights) / weights.sum()
     hit, actual, claimed = np.diag(table), table.sum(axis=1), table.sum(axis=0)
     missed, false = actual - hit, claimed - hit

@@ -1,18 +1,18 @@
 """Each photo's answer from a head, an interval and a familiarity limit that never saw its group."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import nn
 
 from soilbox.model.answers import answer
 from soilbox.model.preparation import Floats
-from soilbox.model.uncertainty import Uncertainty
 from soilbox.reading import Reading
+from soilbox_training.evaluation.answers import Answers, HeldOut
 from soilbox_training.evaluation.calibration import Array, calibrate, familiar_distance
-from soilbox_training.evaluation.familiarity import CheckedHead
 from soilbox_training.evaluation.folds import rows_without
 from soilbox_training.examples import Examples, Rows
 from soilbox_training.parallel import run_jobs
@@ -26,39 +26,23 @@ class Encoded(NamedTuple):
     settings: Settings
 
 
-@dataclass(frozen=True)
-class Answers:
-    """One row a photo of `examples`."""
+class CheckedHead(nn.Module):
+    """The head as a bundle carries it: the shares, then the distance."""
 
-    examples: Examples
-    shares: Array
-    readings: Sequence[Reading]
+    def __init__(self, head: nn.Module, familiarity: nn.Module) -> None:
+        super().__init__()
+        self.head, self.familiarity = head, familiarity
+        self.eval()
 
-
-@dataclass(frozen=True)
-class HeldOut:
-    model: Answers
-    guess: Answers
-    """The training folds' mean fractions, or the dataset's class shares, whatever the photo."""
-    distances: Array
-    familiar_distances: Array
-    """The limit that each row's fold applied."""
-    nested: bool
-
-    @property
-    def familiar(self) -> np.ndarray:
-        return self.distances <= self.familiar_distances
-
-    def limits(self) -> tuple[Uncertainty, float]:
-        """The uncertainty and familiarity limit for the model that is fitted on every group."""
-        examples = self.model.examples
-        return calibrate(self.model.shares, examples), familiar_distance(self.distances, examples)
+    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
+        return torch.cat([self.head(vectors), self.familiarity(vectors)], dim=1)
 
 
 def fit_checked_head(system: System, examples: Examples, encoded: Encoded, rows: Rows) -> Head:
     vectors = encoded.vectors[rows]
     head = system.fit_head(vectors, examples.take(rows), encoded.settings)
-    return Head(CheckedHead(head.network, vectors), head.curves)
+    familiarity = system.fit_familiarity(vectors, encoded.settings)
+    return Head(CheckedHead(head.network, familiarity), head.curves)
 
 
 def hold_out(

@@ -21,7 +21,7 @@ from soilbox.reading import Reading
 from soilbox.setups import Setup
 from soilbox.soil.texture import FRACTIONS
 from soilbox_training.datasets.dataset import Dataset
-from soilbox_training.evaluation.held_out import Answers
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.metrics import Metrics, score_beside_guess
 from soilbox_training.evaluation.seen import TrainedOn
 from soilbox_training.examples import Examples, Rows

@@ -8,8 +8,8 @@ from soilbox.model.uncertainty import Uncertainty
 from soilbox.schema import Record
 from soilbox_training.datasets.dataset import Dataset, Sample
 from soilbox_training.datasets.names import fold
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.calibration import calibrate
-from soilbox_training.evaluation.held_out import Answers
 
 DIGITS = 12
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from soilbox.model.answers import answer
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.calibration import Array, calibrate
 from soilbox_training.evaluation.folds import make_folds, rows_without
-from soilbox_training.evaluation.held_out import Answers, Encoded
+from soilbox_training.evaluation.held_out import Encoded
 from soilbox_training.examples import Examples, Rows
 from soilbox_training.fitting import fit_and_encode
 from soilbox_training.parallel import run_jobs

@@ -24,10 +24,10 @@ from soilbox.soil.texture import CLASSES
 from soilbox_training.datasets.dataset import Dataset
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.screening import screen_photos
+from soilbox_training.evaluation.answers import Answers
 from soilbox_training.evaluation.class_scores import ClassOutcomes
 from soilbox_training.evaluation.folds import make_folds
 from soilbox_training.evaluation.fraction_scores import errors
-from soilbox_training.evaluation.held_out import Answers
 from soilbox_training.evaluation.metrics import Metrics, score, score_held_out
 from soilbox_training.examples import Examples
 from soilbox_training.experiments.entries import Entry

@@ -33,7 +33,7 @@ def grad_cam(
 
     `slopes` is columns × outputs. Heads centre their columns, so the plain map's zero means
     nothing, and clipping there as usual could leave it blank. A layer that gives several
-    stages, finest first, gets the sum of their maps.
+    stages, finest first, or several views of the tile, gets the sum of their maps.
     """
     with torch.no_grad():
         width = encoder.network(torch.from_numpy(encoder_input(tiles[0]))).shape[1]
@@ -51,6 +51,7 @@ def grad_cam(
         values = torch.from_numpy(encoder_input(tile)).requires_grad_()
         found = method.attribute(values, target=output)
         stages = found if isinstance(found, tuple) else (found,)
+        stages = tuple(views.sum(dim=0, keepdim=True) for views in stages)
         size = stages[0].shape[2:]
         # A coarse place is shared among the fine ones that it covers.
         fine = [

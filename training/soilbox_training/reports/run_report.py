@@ -6,9 +6,9 @@ import numpy as np
 
 from soilbox.imaging.photos import read_photo
 from soilbox.soil.texture import FRACTIONS
+from soilbox_training.evaluation.answers import Answers, HeldOut
 from soilbox_training.evaluation.class_scores import ClassOutcomes
 from soilbox_training.evaluation.fraction_scores import errors
-from soilbox_training.evaluation.held_out import Answers, HeldOut
 from soilbox_training.evaluation.learning_curve import Point
 from soilbox_training.evaluation.metrics import Metrics
 from soilbox_training.reports import plots

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -14,8 +14,9 @@ from soilbox.model.preparation import Floats, Preparation
 from soilbox.setups import Setup
 from soilbox_training.encoding import encode_photos, torch_graph
 from soilbox_training.examples import Examples
+from soilbox_training.systems.familiarity import Familiarity
+from soilbox_training.systems.registry import Preset
 
-Preset = Literal["smoke", "cpu", "paper"]
 Settings = dict[str, Any]
 Curves = dict[str, dict[str, list[float]]]
 """Losses by epoch: `{"autoencoder": {"training": [...], "validation": [...]}}`."""
@@ -71,6 +72,10 @@ class System(ABC):
     @abstractmethod
     def fit_head(self, vectors: Floats, examples: Examples, settings: Settings) -> Head:
         """Also called by export, on the quantized encoder's vectors."""
+
+    def fit_familiarity(self, vectors: Floats, settings: Settings) -> nn.Module:
+        """From n vectors to n × 1 distances from these training vectors."""
+        return Familiarity(vectors)
 
     def encode(self, encoder: Encoder, photos: Sequence[Path], setup: Setup | None) -> Floats:
         """One vector a photo, by the box's code. Override only to reuse cached, equal values."""

@@ -53,16 +53,3 @@ class Familiarity(nn.Module):
         standard = (vectors - self.mean) * self.gain
         whitened = standard + (standard @ self.axes * self.stretch) @ self.axes.T
         return (whitened * whitened).sum(dim=1, keepdim=True).sqrt()
-
-
-class CheckedHead(nn.Module):
-    """The head as a bundle carries it: the shares, then the distance."""
-
-    def __init__(self, head: nn.Module, training_vectors: Floats) -> None:
-        super().__init__()
-        self.head = head
-        self.familiarity = Familiarity(training_vectors)
-        self.eval()
-
-    def forward(self, vectors: torch.Tensor) -> torch.Tensor:
-        return torch.cat([self.head(vectors), self.familiarity(vectors)], dim=1)
