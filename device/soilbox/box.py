@@ -13,8 +13,8 @@ from soilbox.faults import Faults
 from soilbox.hardware.position import Locator, Position
 from soilbox.hardware.rig import Rig, open_rig
 from soilbox.imaging.photos import read_photo, read_position, read_size
-from soilbox.large_tasks import large_task
 from soilbox.lock import owning
+from soilbox.memory import large_task
 from soilbox.model.installed import load_active
 from soilbox.records.database import RecordsError
 from soilbox.records.store import Records

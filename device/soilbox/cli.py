@@ -1,6 +1,5 @@
 """The `soilbox` command: a table of names, help lines and functions, each loaded only on use."""
 
-import gc
 import pkgutil
 import sys
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from soilbox.errors import SoilboxError
+from soilbox.loading import loading
 
 
 class Entry(NamedTuple):
@@ -82,18 +82,9 @@ class LazyGroup(TyperGroup):
         if not isinstance(entry.target, str):
             return name, LazyGroup(name, entry.help, entry.target), rest
         app = typer.Typer(add_completion=False)
-        app.command(name)(_load(entry.target))
+        with loading():
+            app.command(name)(pkgutil.resolve_name(entry.target))
         return name, typer.main.get_command(app), rest
-
-
-def _load(target: str) -> Any:
-    """What imports make lasts as long as the process, so the collector is kept away from it."""
-    gc.disable()
-    try:
-        return pkgutil.resolve_name(target)
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def main() -> None:

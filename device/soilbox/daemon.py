@@ -42,7 +42,7 @@ class Daemon:
         self.link = Link(box.config.mqtt, box.config.box.id, box.faults)
         self.states: Event[State] = Event()
         self.state: State | None = None
-        self.delivery = Delivery(box.records, self.link, box.faults)
+        self.delivery = Delivery(box.records, self.link, box.faults, lambda: box.is_scanning)
         self._exit_status: int | None = None
         self._news: queue.SimpleQueue[None] = queue.SimpleQueue()  # safe in a signal handler
 

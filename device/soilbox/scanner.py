@@ -13,7 +13,7 @@ from soilbox.hardware.position import Locator, Position
 from soilbox.hardware.rig import Rig
 from soilbox.imaging.photos import Pixels, read_photo
 from soilbox.imaging.quality import Flaw
-from soilbox.large_tasks import large_task
+from soilbox.memory import large_task
 from soilbox.model.installed import check_setup
 from soilbox.model.model import Model
 from soilbox.reading import Reading

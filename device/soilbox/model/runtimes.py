@@ -5,7 +5,7 @@ import os
 from importlib.util import find_spec
 
 from soilbox.errors import ModelError
-from soilbox.large_tasks import large_task
+from soilbox.memory import large_task
 from soilbox.model.preparation import Floats, Graph
 from soilbox.reading import Runtime
 

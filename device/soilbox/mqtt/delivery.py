@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 
 from paho.mqtt.client import MQTTMessage
 
@@ -14,7 +15,7 @@ from soilbox.records.store import Records
 
 MAX_BATCH = 100
 REST_S = 0.03
-"""After a full batch, so that a backlog leaves most of the interpreter's time to scans."""
+"""After a full batch during a scan, so that a backlog leaves it most of the interpreter's time."""
 MAX_RETRY_S = 30
 ECHO_TIMEOUT_S = 5
 FAILURES_THAT_DENY = 3
@@ -26,11 +27,14 @@ class Delivery:
     counts as accepted only when the box's own subscription gets it back.
     """
 
-    def __init__(self, records: Records, link: Link, faults: Faults) -> None:
+    def __init__(
+        self, records: Records, link: Link, faults: Faults, is_scanning: Callable[[], bool]
+    ) -> None:
         self.progressed: Event[None] = Event()
         self._records = records
         self._link = link
         self._faults = faults
+        self._is_scanning = is_scanning
         self._topic = link.topics.result
         self._echoes: dict[bytes, threading.Event] = {}
         self._needs_echo = link.settings.protocol != "5"
@@ -81,7 +85,7 @@ class Delivery:
             self._send(session, batch)
             self._failures = 0
             self._faults.clear("result_denied")
-            if len(batch) == MAX_BATCH:
+            if len(batch) == MAX_BATCH and self._is_scanning():
                 time.sleep(REST_S)
             size = min(2 * size, MAX_BATCH)
 

@@ -16,7 +16,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from soilbox.errors import InputError
 from soilbox.files import write_durably
-from soilbox.large_tasks import large_task
+from soilbox.memory import large_task
 from soilbox.schema import Record
 
 ACCOUNTS = "accounts.json"

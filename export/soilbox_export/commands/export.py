@@ -10,9 +10,9 @@ import typer
 
 from soilbox.errors import InputError
 from soilbox.flashing.keys import read_private_key
+from soilbox.loading import loading
 from soilbox.model.bundle import SUFFIX
 from soilbox.reading import Runtime
-from soilbox_training.commands.loading import loading
 from soilbox_training.commands.options import RunFolder
 from soilbox_training.parallel import Jobs, workers
 from soilbox_training.reports.terminal import show

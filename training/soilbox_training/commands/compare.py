@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from soilbox_training.commands.loading import loading
+from soilbox.loading import loading
 from soilbox_training.commands.options import (
     DatasetFolder,
     ExperimentFolder,

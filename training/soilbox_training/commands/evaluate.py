@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from soilbox.loading import loading
 from soilbox.model.model import load_model
 from soilbox.reading import Runtime
-from soilbox_training.commands.loading import loading
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.reports.terminal import show, show_left_out
 

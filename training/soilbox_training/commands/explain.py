@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from soilbox.errors import InputError
-from soilbox_training.commands.loading import loading
+from soilbox.loading import loading
 from soilbox_training.commands.options import RunFolder
 from soilbox_training.parallel import Jobs, workers
 from soilbox_training.reports.terminal import show

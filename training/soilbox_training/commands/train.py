@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from soilbox_training.commands.loading import loading
+from soilbox.loading import loading
 from soilbox_training.commands.options import DatasetFolder, PresetName, Seed
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.screening import screen_photos

@@ -11,7 +11,7 @@ from werkzeug.utils import secure_filename
 
 from soilbox.dashboards.photo import SMALL_PX, small_jpeg
 from soilbox.hardware.position import Latitude, Longitude
-from soilbox.large_tasks import large_task
+from soilbox.memory import large_task
 from soilbox.records.catalogue import MAX_SEQ
 from soilbox.records.scan import StoredScan
 from soilbox.samples import Depth, Name

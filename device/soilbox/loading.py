@@ -1,4 +1,4 @@
-"""PyTorch takes seconds to load, so a command imports it only once its arguments have passed."""
+"""Late imports: a command loads when it is called, and PyTorch once its arguments have passed."""
 
 import gc
 from collections.abc import Iterator
