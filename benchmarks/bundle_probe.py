@@ -14,6 +14,7 @@ import numpy as np
 
 from soilbox.imaging.photos import read_photo
 from soilbox.model.model import load_model
+from soilbox.model.preparation import prepare_tiles
 
 
 def main(bundle: str, runtime: str, photo: str) -> None:
@@ -23,10 +24,12 @@ def main(bundle: str, runtime: str, photo: str) -> None:
         for name, expected in model.graphs.expected.items()
     ]
     seconds = timeit.repeat(lambda: model.predict(pixels), number=1, timer=time.process_time)
+    tiles = prepare_tiles(pixels, model.manifest.preparation, model.manifest.setup)
     found = {
         "old_runtime": "tflite_runtime" in sys.modules,
         "miss_points": 100 * float(max(misses)),
         "photo_ms": 1000 * min(seconds),
+        "pixel_us": 1e6 * min(seconds) / sum(len(tile) ** 2 for tile in tiles),
     }
     print(json.dumps(found))
 

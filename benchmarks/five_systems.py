@@ -38,8 +38,6 @@ OLD_PACKAGES = (
     "opencv-python-headless==4.11.*",
     *("numba", "pillow", "pillow-heif", "pydantic"),
 )
-AS_ON_A_BOX = "import sys; sys.modules['scipy'] = None"
-"""A box has no SciPy, which Numba loads if it can."""
 SCANS = 6
 MOST_MB = 350
 COLUMNS = (
@@ -47,6 +45,7 @@ COLUMNS = (
     "Graph",
     "Encoder, kB",
     "ms a photo",
+    "µs a pixel",
     "Peak MB",
     "Held out: float",
     "Held out: quantized",
@@ -103,7 +102,7 @@ def flash_and_scan(bundle: Path, public_key: Path, runtime: Runtime) -> dict:
         signer, listener = Signer(folder), broker.subscriber("soilbox/shed/+")
         flashing = {"trusted_keys": [public_key, signer.public], "runtime": runtime}
         config = write_config(folder, broker, box={"initial_model": "simulator"}, flashing=flashing)
-        box = start_as_service(config, AS_ON_A_BOX)
+        box = start_as_service(config)
         parts.callback(box.kill)
         listener.wait_for("online")
 
@@ -157,6 +156,7 @@ def table_row(system: str, runtime: Runtime, found: dict, export_s: float) -> li
         graph,
         size,
         f"{own['photo_ms']:.0f}",
+        f"{own['pixel_us']:.2f}",
         " / ".join(f"{peak:.0f}" for peak in own["peaks_mb"]) + f" ({own['files_mb']:.0f})",
         found["card"]["float"][3] if is_first else "",
         quantized,
