@@ -4,6 +4,7 @@ import importlib
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -82,7 +83,7 @@ class Quantizer:
         acceptance.check_size(len(encoder), len(self._float_graphs[FINAL]))
         few, originals = spread_over(every, SCREENING_PHOTOS), run.encoded(FINAL).vectors
         acceptance.check_drift(self._encode(FINAL, encoder, few).vectors, originals[few], originals)
-        self._steady_head(run.system, run.encoded(FINAL), encoder)  # before anything slow
+        self._check_steadiness(self._float_head, encoder)  # before anything slow
 
         encoded = {FINAL: self._encode(FINAL, encoder, every, f"{self.runtime}, {recipe}")}
         for name, fold in zip(run.fold_encoders, run.folds, strict=True):
@@ -107,7 +108,8 @@ class Quantizer:
         metrics = score_held_out(held_out)
         acceptance.check_figures(metrics, run.metrics())
 
-        original = self._steady_head(system, encoded[FINAL], encoder)
+        original = self._final_head(system, encoded[FINAL])
+        self._check_steadiness(original, encoder)
         vectors = encoded[FINAL].vectors
         with quietly():
             head = self.converter.trace(original.network, vectors[:1])(weights_of(original.network))
@@ -131,17 +133,24 @@ class Quantizer:
         by_photo = (read_tiles(examples.photos[row], preparation, examples.setup) for row in rows)
         return [encoder_input(tiles[index % len(tiles)]) for index, tiles in enumerate(by_photo)]
 
-    def _steady_head(self, system: System, encoded: Encoded, encoder: bytes) -> Head:
-        """The bundle's head, if its answers to the example tiles survive a change of kernels."""
-        examples, preparation = self.run.examples, self.run.stored(FINAL).preparation
-        head = fit_checked_head(system, examples, encoded, np.arange(len(examples)))
+    @cached_property
+    def _float_head(self) -> Head:
+        """Screens every recipe. The bundle's own head is fitted on the quantized vectors."""
+        return self._final_head(self.run.system, self.run.encoded(FINAL))
+
+    def _final_head(self, system: System, encoded: Encoded) -> Head:
+        examples = self.run.examples
+        return fit_checked_head(system, examples, encoded, np.arange(len(examples)))
+
+    def _check_steadiness(self, head: Head, encoder: bytes) -> None:
+        """The head's answers to the example tiles must survive a change of kernels."""
+        preparation = self.run.stored(FINAL).preparation
         tiles, outputs = example_tiles(self.run), []
         for optimised in (True, False):
             graph = load_graph(self.runtime, encoder, optimised)
             vectors = np.stack([encode_tiles([tile], preparation, graph) for tile in tiles])
             outputs.append(head.predict(vectors))
         acceptance.check_steadiness(*outputs)
-        return head
 
     def _convert(self, network: nn.Module, example: Floats) -> bytes:
         key = structure_of(network), example.shape
