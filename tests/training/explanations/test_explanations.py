@@ -12,6 +12,7 @@ from soilbox.imaging.filters import butterworth
 from soilbox_training.commands.explain import explain
 from soilbox_training.explanations.columns import permutation_importance
 from soilbox_training.explanations.explanation import UNFAMILIARITY, Explanation
+from soilbox_training.explanations.page import NO_PLACE
 from soilbox_training.explanations.rollout import attention_rollout
 from soilbox_training.explanations.shapley import shap_values
 from soilbox_training.explanations.spectra import power_spectrum, radial_profile
@@ -160,11 +161,20 @@ def test_atfems_page_has_every_explanation(run_of, tmp_path):
 
 
 def test_a_photo_unlike_the_training_photos_gets_maps_and_no_figures(run_of, tmp_path):
-    run, odd = run_of("finescale", "fractions"), planted_photo(100)[..., ::-1]
+    run, odd = run_of("finescale", "fractions"), planted_photo(100)
+    odd[:, :64] = odd[:, :1]  # streaks, in the soil's own colour
     page, titles = page_of(run, tmp_path, odd)
     assert titles == ["The answer", "Grad-CAM", "Permutation importance"]
     assert "unfamiliar: " in page and not re.search(r"sand \d+%", page)
-    assert list(explained(run, tmp_path, odd).outputs) == [UNFAMILIARITY]
+    (maps,) = explained(run, tmp_path, odd).grad_cams().values()
+    assert list(maps) == [UNFAMILIARITY] and maps[UNFAMILIARITY].any()
+    assert NO_PLACE not in page
+
+
+def test_an_odd_colour_is_told_in_words_and_not_as_a_blank_map(run_of, tmp_path):
+    page, _ = page_of(run_of("finescale", "fractions"), tmp_path, planted_photo(100)[..., ::-1])
+    assert "unfamiliar: " in page and NO_PLACE in page
+    assert "Red places" not in page
 
 
 def test_bad_input_is_named_and_no_photo_is_overwritten(run_of, tmp_path):

@@ -14,6 +14,11 @@ from soilbox_training.explanations.spectra import spectral_entropy_bits
 from soilbox_training.reports.page import Section, photo_picture, plot_picture, write_page
 from soilbox_training.reports.verdict import accuracy_in_words, provenance
 
+NO_PLACE = (
+    "No place in the photo counts for more than another. The answer rests on what is measured "
+    "over the whole of it, such as its brightness and colour."
+)
+
 
 def write_explanation(path: Path, explanation: Explanation) -> None:
     system, dataset = explanation.run.system, explanation.run.dataset
@@ -49,17 +54,17 @@ def _sections(explanation: Explanation, model: str) -> Iterator[Section]:
         is_verdict=True,
     )
     if cams := explanation.grad_cams():
-        yield Section(
-            "Grad-CAM",
-            [
-                "Red places raise the figure above what the photo's average place gives, and blue "
-                "ones lower it. Each panel has its own scale. Handcrafted features have no place, "
-                "and are not shown."
-            ],
-            pictures=[
-                plot_picture(heat_maps(maps, f"{layer} ({model})")) for layer, maps in cams.items()
-            ],
+        text = (
+            "Red places raise the figure above what the photo's average place gives, and blue "
+            "ones lower it. Each panel has its own scale. Handcrafted features have no place, "
+            "and are not shown."
         )
+        pictures = [
+            plot_picture(heat_maps(maps, f"{layer} ({model})"))
+            for layer, maps in cams.items()
+            if any(heat.any() for heat in maps.values())
+        ]
+        yield Section("Grad-CAM", [text if pictures else NO_PLACE], pictures=pictures)
     if (shares := explanation.rollout()) is not None:
         figure = heat_maps({"attention": shares - shares.mean()}, f"Swin ({model})")
         text = "Red places got more than an even share of attention, whatever the answer."
