@@ -96,3 +96,15 @@ def test_the_settings_of_a_format_1_run_keep_their_network_and_familiarity():
     vectors = torch.from_numpy(soils(6, 3)[0])
     check = Finescale().fit_familiarity(vectors.numpy(), PLAIN_RIDGE)
     assert torch.equal(check(vectors), Familiarity(vectors.numpy())(vectors))
+
+
+def test_rounding_in_the_hue_of_greyscale_photos_is_no_distance():
+    random = np.random.default_rng(0)
+    view = random.normal(1, 0.1, (40, 256))
+    vectors = laid_out(random.normal(0.5, 0.03, 40), view, view)
+    vectors[::5, 1:COLOURS] = np.nextafter(np.float32(1), 2)
+    check = Finescale().fit_familiarity(vectors, TWO_VIEWS)
+    rounded = vectors.copy()
+    rounded[:, 1:COLOURS] -= 1e-6
+    usual, moved = (check(torch.from_numpy(one)).numpy() for one in (vectors, rounded))
+    assert moved == pytest.approx(usual, rel=0.01)

@@ -9,6 +9,8 @@ from soilbox.model.preparation import Floats
 
 MAX_AXES = 128
 MIN_SHRINKAGE = 0.05
+ROUNDING = 1e-6
+"""Of a column's mean. A smaller spread is float32's own, as in the hue of greyscale photos."""
 
 
 class Familiarity(nn.Module):
@@ -28,7 +30,7 @@ class Familiarity(nn.Module):
         values = vectors.astype(np.float64)
         mean, spread = values.mean(axis=0), values.std(axis=0)
         # A column that barely moves in training must not turn rounding noise into distance.
-        varying = spread[spread > 0]
+        varying = spread[spread > ROUNDING * np.abs(mean)]
         gain = 1 / np.maximum(spread, 0.05 * np.median(varying) if varying.size else 1)
         standard = (values - mean) * gain
         count, width = standard.shape
