@@ -20,7 +20,6 @@ from soilbox_training.evaluation.folds import make_folds, rows_without
 from soilbox_training.evaluation.metrics import beats_guess, score
 from soilbox_training.examples import Examples
 from soilbox_training.systems.finescale import Finescale
-from soilbox_training.systems.finescale.design import Design
 from soilbox_training.train import FOLDS_OF_HEADS
 
 POOL, SITES, SAMPLES, SEED = 200, 50, 20, 7
@@ -28,17 +27,13 @@ DRAWS, SHUFFLES = 20, 100
 SYSTEM = Finescale()
 
 
-def fit(vectors, examples):
-    return SYSTEM.fit_head(vectors, examples, Design.suiting(examples).model_dump())
-
-
-def out_of_fold(vectors, examples):
+def out_of_fold(vectors, examples, settings):
     """The held-out shares and guesses that `soilbox train` calibrates and tests."""
     shares, guesses = np.empty((2, *examples.targets.shape))
     for fold in make_folds(examples, FOLDS_OF_HEADS, SYSTEM.seed):
         rows = rows_without(len(examples), fold)
         training = examples.take(rows)
-        shares[fold] = fit(vectors[rows], training).predict(vectors[fold])
+        shares[fold] = SYSTEM.fit_head(vectors[rows], training, settings).predict(vectors[fold])
         guesses[fold] = training.guess
     return shares, guesses
 
@@ -52,22 +47,22 @@ def draw_sites(examples, count, seed):
     return np.flatnonzero(np.isin(examples.groups, sites))
 
 
-def coverage(vectors, examples, sites, seed):
+def coverage(vectors, examples, settings, sites, seed):
     rows = draw_sites(examples, sites, seed)
     fresh, training = rows_without(len(examples), rows), examples.take(rows)
-    uncertainty = calibrate(out_of_fold(vectors[rows], training)[0], training)
-    shares = fit(vectors[rows], training).predict(vectors[fresh])
+    uncertainty = calibrate(out_of_fold(vectors[rows], training, settings)[0], training)
+    shares = SYSTEM.fit_head(vectors[rows], training, settings).predict(vectors[fresh])
     scores = score(answers(examples.take(fresh), shares, uncertainty))
     return [*scores["coverage"].values(), scores["possible_classes_coverage"]]
 
 
-def fooled(vectors, examples, sites, seed):
+def fooled(vectors, examples, settings, sites, seed):
     """Whether a model is called better than a guess after the sites swap their lab results."""
     rows = draw_sites(examples, sites, seed)
     rows = rows[np.argsort(examples.groups[rows], kind="stable")]
     swapped = np.random.default_rng([1, seed]).permutation(rows.reshape(sites, SAMPLES)).ravel()
     shuffled = replace(examples.take(rows), targets=examples.targets[swapped])
-    both = out_of_fold(vectors[rows], shuffled)
+    both = out_of_fold(vectors[rows], shuffled, settings)
     uncertainty = calibrate(both[0], shuffled)
     return beats_guess(*(answers(shuffled, one, uncertainty) for one in both))["better_than_guess"]
 
@@ -77,13 +72,16 @@ def main() -> None:
         simulate_dataset(Path(folder), POOL, SAMPLES, photos=1, seed=SEED)
         examples = Examples.of(load_dataset(Path(folder)))
         vectors = encode("simulator", map(read_photo, examples.photos))
+        settings = SYSTEM.fit_encoder(examples).settings
     print("Simulated soils.")
     for sites in (SITES, 10):
-        held = np.array([coverage(vectors, examples, sites, seed) for seed in range(DRAWS)])
+        held = np.array(
+            [coverage(vectors, examples, settings, sites, seed) for seed in range(DRAWS)]
+        )
         print(f"Trained on {sites} sites; coverage on fresh sites over {DRAWS} draws:")
         for name, rates in zip((*examples.names, "possible classes"), held.T, strict=True):
             print(f"  {name}: mean {rates.mean():.1%}, {rates.min():.0%} to {rates.max():.0%}")
-        count = sum(fooled(vectors, examples, sites, seed) for seed in range(SHUFFLES))
+        count = sum(fooled(vectors, examples, settings, sites, seed) for seed in range(SHUFFLES))
         print(f"  called better than a guess in {count} of {SHUFFLES} shuffles", flush=True)
 
 

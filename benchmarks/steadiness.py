@@ -26,7 +26,6 @@ from soilbox_training.evaluation.folds import make_folds, rows_without
 from soilbox_training.evaluation.held_out import Encoded, fit_checked_head, hold_out
 from soilbox_training.examples import Examples
 from soilbox_training.systems.finescale import Finescale
-from soilbox_training.systems.finescale.design import Design
 from soilbox_training.train import FOLDS_OF_HEADS
 
 CHANGES = {
@@ -49,7 +48,7 @@ def steadiness(model: str, root: Path) -> None:
     system, examples = Finescale(), Examples.of(load_dataset(root))
     pictures = [read_photo(photo) for photo in examples.photos]
     folds = make_folds(examples, FOLDS_OF_HEADS, system.seed)
-    encoded = Encoded(encode(model, pictures), Design.suiting(examples).model_dump())
+    encoded = Encoded(encode(model, pictures), system.fit_encoder(examples).settings)
     held_out = hold_out(system, examples, folds, [encoded] * len(folds))
     heads = [
         fit_checked_head(system, examples, encoded, rows_without(len(examples), fold))

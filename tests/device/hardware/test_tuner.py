@@ -8,6 +8,7 @@ from soilbox.hardware.tuner import tune_on_card, tune_on_target
 from soilbox.hardware.tuning import TUNING_FILE, read_tuning
 from soilbox.imaging.correction import CARD_LEVEL, shrink
 from soilbox.imaging.quality import sharpness
+from soilbox.model.model import load_model
 
 NEAR = {"distance": 0.85, "led_brightness": 1.15, "led_colour": (1.15, 1, 0.85), "vignetting": 0.1}
 FAR = {"distance": 1.15, "led_brightness": 0.85, "led_colour": (0.85, 1, 1.15), "vignetting": 0.4}
@@ -42,6 +43,15 @@ def test_two_different_chambers_photograph_a_soil_alike(make_rig):
     assert near.mean(axis=(0, 1)) == pytest.approx(far.mean(axis=(0, 1)), abs=1)
     assert near.std() == pytest.approx(far.std(), rel=0.03)
     assert sharpness(near) == pytest.approx(sharpness(far), rel=0.08)
+
+
+def test_one_model_gives_the_same_trays_the_same_figures_in_two_chambers(make_rig):
+    model, shares = load_model("simulator"), []
+    for chamber in (NEAR, FAR):
+        rig = make_rig(simulator=chamber)
+        tune(rig)
+        shares.append([model.predict(rig.capture("A", f"{n}").pixels)[0] for n in range(24)])
+    assert 100 * np.abs(np.subtract(*shares)).mean() < 2
 
 
 def test_a_tuning_outlasts_a_restart_and_earlier_ones_are_kept(make_rig, tmp_path):

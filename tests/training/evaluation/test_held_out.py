@@ -88,8 +88,8 @@ def test_one_class_is_refused():
         make_folds(examples_of(np.ones((6, 1)), range(6), names=("peat",)), 5, 0)
 
 
-@pytest.mark.parametrize("each", [3, 20])
-def test_the_ridge_head_picks_the_strength_that_refitting_would(each):
+@pytest.mark.parametrize(("each", "tolerance"), [(3, 0), (20, 0), (20, 0.02)])
+def test_the_ridge_head_picks_the_strength_that_refitting_would(each, tolerance):
     vectors, examples = soils(6, each, signal=0.3)
     standard = (vectors - vectors.mean(axis=0, dtype=float)) / vectors.std(axis=0, dtype=float)
 
@@ -101,8 +101,11 @@ def test_the_ridge_head_picks_the_strength_that_refitting_would(each):
             for fit, rows in zip(fits, tests, strict=True)
         )
 
-    best = Ridge(min(ridge.STRENGTHS * 12, key=held_out_error)).fit(standard, examples.targets)
-    found = Finescale().fit_head(vectors, examples, PLAIN_RIDGE).predict(vectors)
+    errors = {alpha: held_out_error(alpha) for alpha in ridge.STRENGTHS * 12}
+    good = [alpha for alpha in errors if errors[alpha] <= (1 + tolerance) * min(errors.values())]
+    best = Ridge(max(good)).fit(standard, examples.targets)
+    settings = PLAIN_RIDGE | {"tolerance": tolerance}
+    found = Finescale().fit_head(vectors, examples, settings).predict(vectors)
     assert found == pytest.approx(best.predict(standard), abs=1e-4)
 
 

@@ -8,7 +8,7 @@ from soilbox_training.systems.finescale.design import COLOURS, Design
 from soilbox_training.systems.finescale.ridge import RidgeHead
 from tests.support.examples import PLAIN_RIDGE, examples_of, soils
 
-TWO_VIEWS = PLAIN_RIDGE | {"stretches": [1, 3]}
+TWO_VIEWS = PLAIN_RIDGE | {"stretches": [0, 3]}
 
 
 def encoded(settings, *tiles):
@@ -28,18 +28,18 @@ def test_a_dimmer_light_changes_no_column_that_a_head_may_read():
     tile = torch.rand(1, 3, 64, 64, generator=torch.Generator().manual_seed(0))
     bright, dim = encoded(TWO_VIEWS, tile, 0.6 * tile)
     assert dim[0] == pytest.approx(0.6 * bright[0])
-    plain, stretched = Design(**TWO_VIEWS).choices(len(bright))
-    assert dim[plain] == pytest.approx(bright[plain], rel=1e-3, abs=1e-5)
+    grey, stretched = Design(**TWO_VIEWS).choices(len(bright))
+    assert dim[grey] == pytest.approx(bright[grey], rel=1e-3, abs=1e-5)
     assert dim[stretched] == pytest.approx(bright[stretched], rel=1e-3, abs=1e-5)
-    assert bright[stretched] != pytest.approx(bright[plain], rel=0.01)
+    assert bright[stretched] != pytest.approx(bright[grey], rel=0.01)
 
 
 def test_the_stretch_leaves_a_tile_of_one_hue_alone_and_black_stays_finite():
     shades = torch.rand(1, 1, 64, 64, generator=torch.Generator().manual_seed(0))
     brown = shades * torch.tensor([0.8, 0.6, 0.4]).reshape(1, 3, 1, 1)
     coated, black = encoded(TWO_VIEWS, brown, 0 * brown)
-    plain, stretched = Design(**TWO_VIEWS).choices(len(coated))
-    assert coated[stretched] == pytest.approx(coated[plain], rel=1e-3, abs=1e-5)
+    grey, stretched = Design(**TWO_VIEWS).choices(len(coated))
+    assert coated[stretched] == pytest.approx(coated[grey], rel=1e-3, abs=1e-5)
     assert np.isfinite(black).all()
 
 
@@ -55,6 +55,19 @@ def test_the_head_reads_only_the_view_that_predicts_and_never_the_light(telling)
 
     views[1 - telling] = views[1 - telling] + 7
     assert head.predict(laid_out(sand[::-1], *views)) == pytest.approx(found)
+
+
+def test_the_head_is_blind_to_the_wobbles_of_its_own_training_photos_and_to_no_others():
+    view, examples = soils(12, 3)
+    vectors = laid_out(np.ones(len(view)), view, view)
+    wobble = (vectors[0] - vectors[-1]) / 10
+
+    def moved(photo):
+        settings = TWO_VIEWS | {"wobbles": {photo: [wobble.tolist()]}}
+        head = Finescale().fit_head(vectors, examples, settings)
+        return np.abs(head.predict(vectors + wobble) - head.predict(vectors)).max()
+
+    assert moved(examples.photos[0].name) < 1e-5 < 1e-2 < moved("held-out.png")
 
 
 def test_an_odd_light_is_unfamiliar_among_hundreds_of_ordinary_columns():
@@ -73,7 +86,7 @@ def test_a_class_between_two_others_is_named():
     vectors = np.random.default_rng(0).normal(labels[:, None], 0.2, (90, 2)).astype(np.float32)
 
     def recall(nearest_class):
-        head = RidgeHead(vectors, examples, [np.arange(2)], nearest_class=nearest_class)
+        head = RidgeHead(vectors, examples, Design(**PLAIN_RIDGE, nearest_class=nearest_class))
         return (head(torch.from_numpy(vectors[30:60])).argmax(dim=1) == 1).float().mean()
 
     assert recall(nearest_class=False) < 0.6 < 0.95 < recall(nearest_class=True)
@@ -83,7 +96,7 @@ def test_a_class_with_no_training_photo_is_never_named():
     labels = np.repeat(range(2), 10)
     examples = examples_of(np.eye(3)[labels], range(20), names=("fine", "coarse", "rare"))
     vectors = np.random.default_rng(0).normal(labels[:, None], 0.2, (20, 2)).astype(np.float32)
-    head = RidgeHead(vectors, examples, [np.arange(2)], nearest_class=True)
+    head = RidgeHead(vectors, examples, Design(**PLAIN_RIDGE, nearest_class=True))
     assert head(torch.full((1, 2), 0.5))[0, 2] < 1e-6
 
 

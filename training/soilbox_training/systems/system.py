@@ -54,7 +54,7 @@ class System(ABC):
 
     name: ClassVar[str]
     learns_encoder: ClassVar[bool] = True
-    """False if `fit_encoder` uses no photo or label, so that one encoder serves every fold.
+    """False if the encoder learns from no photo or label, so that one serves every fold.
 
     Such a system gets more folds, and its intervals are judged by nested cross-validation.
     """

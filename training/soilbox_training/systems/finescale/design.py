@@ -3,12 +3,13 @@
 from typing import Self
 
 import numpy as np
+from pydantic import Field
 
 from soilbox.schema import Record
 from soilbox_training.examples import Examples, Rows
 
 TILE_PX = 256
-STRETCHES = (1.0, 3.0)
+STRETCHES = (0.0, 3.0)
 COLOURS = 4
 """The channels that hold what balancing took out: the light, then three of hue."""
 
@@ -22,9 +23,15 @@ class Design(Record):
     stem_channels: int = 0
     """The first channels of a view. They see single edges, and would blunt the familiarity."""
     stretches: tuple[float, ...] = ()
-    """One view of the balanced tile for each. With none, the tile is seen as it was taken."""
+    """Of the balanced tile's colours, one for each view; 0 is grey. With none, it is as taken."""
     roots: bool = False
+    """Read the columns' square roots, which brings rare large values in."""
     nearest_class: bool = False
+    """Name the class whose mean scores are nearest. The top score overlooks one between others."""
+    tolerance: float = 0
+    """Take the strongest, and so steadiest, ridge whose error is within this share of the best."""
+    wobbles: dict[str, list[list[float]]] = Field(default_factory=dict)
+    """From `measure_wobbles`. A head uses only those of its own training photos."""
 
     @classmethod
     def suiting(cls, examples: Examples) -> Self:
@@ -38,6 +45,7 @@ class Design(Record):
             stretches=STRETCHES if examples.kind == "fractions" else (),
             roots=True,
             nearest_class=True,
+            tolerance=0.02,
         )
 
     def views(self, width: int) -> list[slice]:

@@ -1,16 +1,16 @@
 """Ridge regression on standardised vectors, its strength chosen by holding out whole groups."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import nn
 
 from soilbox.model.preparation import Floats
-from soilbox_training.examples import Examples, Rows
+from soilbox_training.examples import Examples
+from soilbox_training.systems.finescale.design import Design
 
 STRENGTHS = np.geomspace(1e-3, 100, 21)
 """Per column of the vector."""
+BLIND_AXES = 8
 CLASS_SHARPNESS = 5.0
 """Turns scores near 0 and 1 into shares; evaluation then fits the temperature."""
 ABSENT_SCORE = -10.0
@@ -20,36 +20,30 @@ STRAIGHT_BELOW = 1e-3
 
 
 class RidgeHead(nn.Module):
-    """Reads whichever of `choices`, each a set of columns, has the least held-out error.
-
-    With `roots` it reads the columns' square roots, which brings rare large values in. With
-    `nearest_class` it names the class whose photos' mean scores are nearest, where the highest
-    score would overlook a class that lies between two others.
-    """
+    """Reads whichever of the design's sets of columns has the least held-out error."""
 
     mean: torch.Tensor
 
-    def __init__(
-        self,
-        vectors: Floats,
-        examples: Examples,
-        choices: Sequence[Rows],
-        roots: bool = False,
-        nearest_class: bool = False,
-    ) -> None:
+    def __init__(self, vectors: Floats, examples: Examples, design: Design) -> None:
         super().__init__()
-        self.roots, self.is_composition = roots, examples.kind == "fractions"
+        self.roots, self.is_composition = design.roots, examples.kind == "fractions"
         values, weights = self._read(torch.tensor(vectors)).numpy(), examples.weights
         mean = np.average(values, axis=0, weights=weights)
         centred, bias = values - mean, examples.guess
         spread = np.sqrt(np.average(centred**2, axis=0, weights=weights))
         spread = np.maximum(spread, 0.05 * np.median(spread) + 1e-12)
 
-        fits = [_fit(centred[:, one] / spread[one], examples) for one in choices]
+        wobbles = [move for photo in examples.photos for move in design.wobbles.get(photo.name, ())]
+        standard, moves = centred / spread, np.reshape(wobbles, (-1, len(mean))) / spread
+        choices = design.choices(len(mean))
+        fits = [
+            _fit(_without(standard[:, one], moves[:, one]), examples, design.tolerance)
+            for one in choices
+        ]
         best = int(np.argmin([error for error, _ in fits]))
         slopes = np.zeros((len(mean), len(bias)))
         slopes[choices[best]] = fits[best][1] / spread[choices[best], None]
-        if nearest_class and not self.is_composition:
+        if design.nearest_class and not self.is_composition:
             slopes, bias = _by_nearest_class(slopes, centred, examples)
 
         self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32))
@@ -73,6 +67,12 @@ def soft_root(values: torch.Tensor) -> torch.Tensor:
     return values * torch.rsqrt(values.abs() + STRAIGHT_BELOW)
 
 
+def _without(inputs: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Ridge slopes lie in the span of the inputs, so they too will lack these directions."""
+    axes = np.linalg.svd(moves, full_matrices=False)[2][:BLIND_AXES]
+    return inputs - inputs @ axes.T @ axes
+
+
 def _by_nearest_class(
     slopes: np.ndarray, centred: np.ndarray, examples: Examples
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -83,8 +83,8 @@ def _by_nearest_class(
     return slopes @ centres.T, np.where(sizes > 0, -0.5 * (centres**2).sum(axis=1), ABSENT_SCORE)
 
 
-def _fit(inputs: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:
-    """The least held-out error, and its slopes. One SVD gives every group's error exactly."""
+def _fit(inputs: np.ndarray, examples: Examples, tolerance: float) -> tuple[float, np.ndarray]:
+    """The least held-out error, and the slopes. One SVD gives every group's error exactly."""
     root = np.sqrt(examples.weights)[:, None]
     left, singular, right = np.linalg.svd(root * inputs, full_matrices=False)
     targets = root * (examples.targets - examples.guess)
@@ -99,7 +99,8 @@ def _fit(inputs: np.ndarray, examples: Examples) -> tuple[float, np.ndarray]:
     for rows in np.split(np.argsort(group_of, kind="stable"), np.cumsum(sizes)[:-1]):
         errors += _held_out_squares(basis[rows], kept, residuals[:, rows])
 
-    gains = singular / (singular**2 + penalties[errors.argmin()])
+    penalty = penalties[errors <= (1 + tolerance) * errors.min()].max()
+    gains = singular / (singular**2 + penalty)
     return errors.min(), right.T @ (gains[:, None] * (left.T @ targets))
 
 

@@ -13,7 +13,7 @@ COLOUR_WEIGHT = 0.5
 
 
 class Strangeness(nn.Module):
-    """The larger of two distances: of the plain view past its stem, and of the light and hue."""
+    """The larger of two distances: of the first view past its stem, and of the light and hue."""
 
     def __init__(self, vectors: Floats, design: Design) -> None:
         super().__init__()
@@ -31,6 +31,6 @@ class Strangeness(nn.Module):
     def _parts(self, vectors: Tensor) -> list[Tensor]:
         design = self.design
         values = soft_root(vectors) if design.roots else vectors
-        plain = values.reshape(len(values), 2, -1)[:, :, design.views(values.shape[1])[0]]
-        texture = plain[:, :, design.stem_channels :].flatten(1)
+        first = values.reshape(len(values), 2, -1)[:, :, design.views(values.shape[1])[0]]
+        texture = first[:, :, design.stem_channels :].flatten(1)
         return [texture, values[:, :COLOURS]] if design.stretches else [texture]

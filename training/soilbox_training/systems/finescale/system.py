@@ -6,11 +6,13 @@ from typing import ClassVar
 from torch import nn
 
 from soilbox.model.preparation import Floats, Preparation
+from soilbox_training.encoding import torch_graph
 from soilbox_training.examples import Examples
 from soilbox_training.systems.finescale.design import Design
 from soilbox_training.systems.finescale.network import Stages
 from soilbox_training.systems.finescale.ridge import RidgeHead
 from soilbox_training.systems.finescale.strangeness import Strangeness
+from soilbox_training.systems.finescale.wobbles import measure_wobbles
 from soilbox_training.systems.system import Encoder, Head, Settings, System
 
 MAX_TILES = 8
@@ -35,15 +37,16 @@ class Finescale(System):
             pooling="mean_and_spread",
         )
         network = Stages(design, pretrained=True).eval()
-        return Encoder(preparation, network, design.model_dump(mode="json"))
+        settings = design.model_dump(mode="json")
+        if design.stretches:
+            settings["wobbles"] = measure_wobbles(examples, preparation, torch_graph(network))
+        return Encoder(preparation, network, settings)
 
     def build_network(self, settings: Settings) -> nn.Module:
         return Stages(Design.model_validate(settings), pretrained=False)
 
     def fit_head(self, vectors: Floats, examples: Examples, settings: Settings) -> Head:
-        design = Design.model_validate(settings)
-        choices = design.choices(vectors.shape[1])
-        return Head(RidgeHead(vectors, examples, choices, design.roots, design.nearest_class))
+        return Head(RidgeHead(vectors, examples, Design.model_validate(settings)))
 
     def fit_familiarity(self, vectors: Floats, settings: Settings) -> nn.Module:
         return Strangeness(vectors, Design.model_validate(settings))
