@@ -6,7 +6,8 @@ OLD := .venv-bookworm
 SHIPPED := device/soilbox/model/shipped
 PYTEST := -m pytest -q -n auto --dist loadfile
 BOKU_CREDIT := photos and particle-size curves by E. Soranzo and A. D'Souza, BOKU Vienna, \
-doi:10.5281/zenodo.14725633, CC BY 4.0. The sites are model-labelled.
+doi:10.5281/zenodo.14725633, CC BY 4.0. The sites are model-labelled. \
+finescale was designed with these photos in view, which flatters its figures.
 
 .PHONY: demo test test-box test-bookworm test-home-assistant test-node-red lint programs bench \
 	accuracy five-systems soak flash-kills arm64 install-check bundles simulator-bundle boku-bundle
@@ -80,7 +81,7 @@ simulator-bundle: .venv/train
 	$(BIN)/soilbox train build/simulator --out build/simulator-run
 	$(BIN)/soilbox export build/simulator-run --out $(SHIPPED)/simulator.soilmodel
 
-# Ten sites are too few to show that it beats guessing, hence --force; its card says so.
+# With ten sites it beats guessing so narrowly that another processor may find otherwise: --force.
 boku-bundle: .venv/train
 	rm -rf build/boku-run
 	$(BIN)/soilbox train $(DATA)/boku --out build/boku-run

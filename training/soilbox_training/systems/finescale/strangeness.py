@@ -8,12 +8,12 @@ from soilbox_training.systems.familiarity import Familiarity
 from soilbox_training.systems.finescale.design import COLOURS, Design
 from soilbox_training.systems.finescale.ridge import soft_root
 
-COLOUR_WEIGHT = 0.5
+COLOUR_WEIGHT = 0.6
 """So few columns scatter widely by chance, and at full weight they would set the limit alone."""
 
 
 class Strangeness(nn.Module):
-    """The larger of two distances: of the first view past its stem, and of the light and hue."""
+    """The larger of two distances: of the colours with the first view past its stem, and alone."""
 
     def __init__(self, vectors: Floats, design: Design) -> None:
         super().__init__()
@@ -33,4 +33,5 @@ class Strangeness(nn.Module):
         values = soft_root(vectors) if design.roots else vectors
         first = values.reshape(len(values), 2, -1)[:, :, design.views(values.shape[1])[0]]
         texture = first[:, :, design.stem_channels :].flatten(1)
-        return [texture, values[:, :COLOURS]] if design.stretches else [texture]
+        colours = values[:, :COLOURS]
+        return [torch.cat([colours, texture], dim=1), colours] if design.stretches else [texture]
