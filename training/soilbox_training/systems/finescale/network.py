@@ -4,6 +4,7 @@ import logging
 
 import torch
 from torch import Tensor, nn
+from torch.linalg import vector_norm
 
 from soilbox_training.learning.pretrained import Normalise, backbone
 from soilbox_training.systems.finescale.design import Design
@@ -46,5 +47,6 @@ class Stages(nn.Module):
     def _pooled(self, views: Tensor) -> tuple[Tensor, Tensor]:
         maps = self.backbone(self.normalise(views))
         means = [one.mean(dim=(2, 3)) for one in maps]
-        squares = [(one * one).mean(dim=(2, 3)) for one in maps]
+        # By norms, which a runtime sums in place: a squared copy of the stem would cost it 25 MB.
+        squares = [vector_norm(one, dim=(2, 3)) ** 2 / one[0, 0].numel() for one in maps]
         return torch.cat(means, dim=1), torch.cat(squares, dim=1)
