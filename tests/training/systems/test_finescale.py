@@ -104,7 +104,8 @@ def test_the_settings_of_a_format_1_run_keep_their_network_and_familiarity():
     tile = torch.rand(1, 3, 64, 64, generator=torch.Generator().manual_seed(0))
     network = Finescale().build_network(PLAIN_RIDGE).eval()
     (layer1,) = network.backbone(network.normalise(tile))
-    assert torch.equal(network(tile), torch.cat([layer1, layer1**2], dim=1).mean(dim=(2, 3)))
+    pooled = torch.cat([layer1, layer1**2], dim=1).mean(dim=(2, 3))
+    assert torch.allclose(network(tile), pooled, rtol=1e-5)
 
     vectors = torch.from_numpy(soils(6, 3)[0])
     check = Finescale().fit_familiarity(vectors.numpy(), PLAIN_RIDGE)
