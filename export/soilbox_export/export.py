@@ -15,7 +15,7 @@ from soilbox.imaging.photos import Pixels, read_photo, read_size
 from soilbox.imaging.sizes import Size
 from soilbox.model.bundle import CARD, TRAINED_ON
 from soilbox.model.manifest import FORMAT, Graphs, Manifest
-from soilbox.model.model import load_head, load_model
+from soilbox.model.model import load_member, load_model
 from soilbox.model.packing import list_members, write_archive
 from soilbox.model.preparation import Preparation, encode_tiles
 from soilbox.model.runtimes import load_graph
@@ -97,7 +97,7 @@ def _one_size(examples: Examples) -> Size | None:
 
 def _entry(one: Parts, preparation: Preparation, tiles: dict[str, Pixels]) -> Graphs:
     encoder = load_graph(one.runtime, one.encoder)
-    head = load_head(one.runtime, one.head_name, one.head)
+    head = load_member(one.runtime, one.head_name, one.head)
     return Graphs(
         encoder=f"encoder.{one.runtime}",
         head=one.head_name,

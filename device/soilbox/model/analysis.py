@@ -19,11 +19,17 @@ NO_MODEL = Reading(
 
 def analyse(pixels: Pixels, model: Model | None) -> Reading:
     """What a photo says. The same pixels, bundle, runtime and processor give the same reading."""
-    if flaw := find_flaw(pixels):
-        reading = retake(flaw)
-    else:
-        reading = _ask(model, pixels) if model else NO_MODEL
-    return _signed(reading, model) if model else reading
+    if model:
+        return analyse_with_outputs(pixels, model)[0]
+    return retake(flaw) if (flaw := find_flaw(pixels)) else NO_MODEL
+
+
+def analyse_with_outputs(pixels: Pixels, model: Model) -> tuple[Reading, Floats | None]:
+    """The reading and, if the model was run, its raw outputs."""
+    found = _ask(model, pixels)
+    if isinstance(found, Flaw):
+        return _signed(retake(found), model), None
+    return _signed(_read(model, found, Size.of(pixels)), model), found
 
 
 def analyse_view(view: View, model: Model | None) -> Reading | None:
@@ -49,14 +55,15 @@ def retake(flaw: Flaw) -> Reading:
     return Reading(status="retake", reason_code=flaw.code, reason=flaw.advice)
 
 
-def _ask(model: Model, pixels: Pixels) -> Reading:
+def _ask(model: Model, pixels: Pixels) -> Floats | Flaw:
+    if flaw := find_flaw(pixels):
+        return flaw
     if model.manifest.setup and is_unevenly_lit(pixels):
-        return retake(UNEVEN_LIGHT)
+        return UNEVEN_LIGHT
     try:
-        outputs = model.predict(pixels)
+        return model.predict(pixels)
     except PhotoError as error:
-        return retake(Flaw("too_small", f"Use a whole photo from the model's setup: {error}."))
-    return _read(model, outputs, Size.of(pixels))
+        return Flaw("too_small", f"Use a whole photo from the model's setup: {error}.")
 
 
 def _read(model: Model, outputs: Floats, size: Size) -> Reading:

@@ -16,6 +16,8 @@ EncoderName = Literal["grey-1", "colour-1"]
 FOLDER = SHIPPED / "encoders"
 TILE_PX = 256
 MAX_TILES = 8
+MOST_COPIES: dict[EncoderName, int] = {"grey-1": MAX_TILES, "colour-1": 1}
+"""That a box may hold, one for each thread. A copy of `colour-1` takes 40 MB."""
 
 
 def encoder_for(setup: Setup | None) -> EncoderName:

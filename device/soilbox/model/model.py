@@ -1,8 +1,8 @@
 """A bundle loaded into a runtime."""
 
 import io
-import threading
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from soilbox.model.bundle import Bundle, find_bundle
 from soilbox.model.encoders import encoder_for, preparation_for, read_encoder
 from soilbox.model.manifest import ARRAYS
 from soilbox.model.preparation import Floats, Graph, encode_tiles, prepare_tiles
-from soilbox.model.runtimes import load_graph
+from soilbox.model.runtimes import SharedGraph, load_graph
 from soilbox.soil.reading import Runtime
 
 SHARE_TOLERANCE = 0.02
@@ -24,7 +24,7 @@ LEAST_DISTANCE = 0.01
 
 
 class Model:
-    """Runs a bundle, for one thread at a time. Without a `runtime`, in the first that it lists."""
+    """Runs a bundle, for any number of threads. Without a `runtime`, in the first that it lists."""
 
     def __init__(self, bundle: Bundle, runtime: Runtime | None = None) -> None:
         self.bundle = bundle
@@ -33,15 +33,15 @@ class Model:
         if self.runtime not in self.manifest.runtimes:
             raise ModelError(f"{bundle.path}: has no {self.runtime} graph")
         self.graphs = self.manifest.runtimes[self.runtime]
-        encoder, setup = bundle.read(self.graphs.encoder), self.manifest.setup
+        setup = self.manifest.setup
         name = encoder_for(setup)
         is_shipped = self.manifest.preparation == preparation_for(name, setup) and (
-            encoder == read_encoder(name, self.runtime)
+            bundle.read(self.graphs.encoder) == read_encoder(name, self.runtime)
         )
         self.encoder_name = name if is_shipped else None
         """If it is set, `judge` takes the vector of a stored view by that encoder."""
-        self._encoder = load_graph(self.runtime, encoder)
-        self._head = load_head(self.runtime, self.graphs.head, bundle.read(self.graphs.head))
+        self._encoder = SharedGraph(partial(_load_part, bundle, self.runtime, self.graphs.encoder))
+        self._head = SharedGraph(partial(_load_part, bundle, self.runtime, self.graphs.head))
 
     def predict(self, pixels: Pixels) -> Floats:
         """The shares of each fraction or class, then the distances from the training photos."""
@@ -73,12 +73,12 @@ class Model:
                 )
 
 
-class SharedModel(Model, threading.local):
-    """A model that each thread loads for itself, on its first use."""
+def _load_part(bundle: Bundle, runtime: Runtime, name: str) -> Graph:
+    return load_member(runtime, name, bundle.read(name))
 
 
-def load_head(runtime: Runtime, name: str, content: bytes) -> Graph:
-    """The head in the bundle's member of this name."""
+def load_member(runtime: Runtime, name: str, content: bytes) -> Graph:
+    """The encoder or head in a bundle's member of this name."""
     return ArrayHead.from_bytes(content) if name == ARRAYS else load_graph(runtime, content)
 
 

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from collections.abc import Callable
 from importlib.util import find_spec
 
 from soilbox.base.errors import ModelError
@@ -26,6 +27,24 @@ def load_graph(runtime: Runtime, content: bytes, optimised: bool = True) -> Grap
         raise
     except Exception as error:  # onnxruntime's errors have no narrower common base
         raise ModelError(f"the {runtime} graph does not load: {error}") from error
+
+
+class SharedGraph:
+    """A graph for any number of threads. A caller that finds every copy busy loads another."""
+
+    def __init__(self, load: Callable[[], Graph]) -> None:
+        self._load = load
+        self._idle = [load()]
+
+    def __call__(self, values: Floats) -> Floats:
+        try:
+            graph = self._idle.pop()
+        except IndexError:
+            graph = self._load()
+        try:
+            return graph(values)
+        finally:
+            self._idle.append(graph)
 
 
 def _onnx(content: bytes, optimised: bool) -> Graph:

@@ -1,6 +1,5 @@
 """What a shipped encoder makes of a photo. A box keeps it, so that a new model reads few photos."""
 
-from collections import defaultdict
 from functools import partial
 from typing import NamedTuple
 
@@ -10,9 +9,15 @@ from soilbox.imaging.photos import Pixels
 from soilbox.imaging.quality import find_flaw, is_unevenly_lit
 from soilbox.imaging.setups import Setup
 from soilbox.imaging.sizes import Size
-from soilbox.model.encoders import EncoderName, encoder_for, preparation_for, read_encoder
+from soilbox.model.encoders import (
+    MOST_COPIES,
+    EncoderName,
+    encoder_for,
+    preparation_for,
+    read_encoder,
+)
 from soilbox.model.preparation import Floats, Graph, encode_tiles, prepare_tiles
-from soilbox.model.runtimes import load_graph
+from soilbox.model.runtimes import SharedGraph, load_graph
 from soilbox.soil.reading import Runtime
 
 
@@ -28,7 +33,7 @@ class Viewer:
     def __init__(self, runtime: Runtime, on_every_core: bool = False) -> None:
         self._runtime = runtime
         self._threads = THREADS if on_every_core else 1
-        self._idle: dict[EncoderName, list[Graph]] = defaultdict(list)
+        self._graphs: dict[EncoderName, Graph] = {}
 
     def view(self, pixels: Pixels, setup: Setup) -> View | None:
         """The photo's view, or None if any model would ask for a retake. One caller at a time."""
@@ -40,19 +45,12 @@ class Viewer:
             tiles = list(prepare_tiles(pixels, preparation, setup))
         except PhotoError:
             return None
-        threads = self._threads if name == "grey-1" else 1  # each copy of the other takes 40 MB
-        idle = self._idle[name]
-        while len(idle) < threads:
-            idle.append(load_graph(self._runtime, read_encoder(name, self._runtime)))
-        each = partial(in_threads, threads=threads)
-        vector = encode_tiles(tiles, preparation, partial(_run_on_one, idle), each)
+        if name not in self._graphs:
+            self._graphs[name] = SharedGraph(partial(_load, name, self._runtime))
+        each = partial(in_threads, threads=min(self._threads, MOST_COPIES[name]))
+        vector = encode_tiles(tiles, preparation, self._graphs[name], each)
         return View(name, Size.of(pixels), vector)
 
 
-def _run_on_one(idle: list[Graph], tile: Floats) -> Floats:
-    """A graph serves one thread at a time, and there is one for each."""
-    graph = idle.pop()
-    try:
-        return graph(tile)
-    finally:
-        idle.append(graph)
+def _load(name: EncoderName, runtime: Runtime) -> Graph:
+    return load_graph(runtime, read_encoder(name, runtime))

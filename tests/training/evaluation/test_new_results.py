@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -12,7 +13,7 @@ from soilbox_training.base.parallel import map_photos
 from soilbox_training.datasets.dataset import Sample
 from soilbox_training.datasets.load import load_dataset
 from soilbox_training.datasets.simulated import simulate_dataset
-from soilbox_training.evaluation.new_results import Analyser, evaluate_model
+from soilbox_training.evaluation.new_results import evaluate_model, read_with_shares
 from soilbox_training.evaluation.seen import new_samples
 from soilbox_training.reports.verdict import accuracy_in_words, headline_table
 
@@ -47,7 +48,7 @@ def test_one_site_gets_no_bracket_and_does_not_condemn_the_model(model, one_site
 
 def test_threads_give_each_photo_the_reading_and_shares_of_the_plain_model(model, one_site):
     photos = [sample.photos[0] for sample in one_site.samples] * 3
-    found = map_photos(Analyser(model.bundle, "onnx").read, photos, "Analysing")
+    found = map_photos(partial(read_with_shares, model), photos, "Analysing")
     for pixels, (reading, shares) in zip(map(read_photo, photos), found, strict=True):
         assert reading == analyse(pixels, model)
         assert shares.tolist() == model.predict(pixels)[:3].tolist()

@@ -3,17 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from soilbox.base.errors import InputError
 from soilbox.base.files import file_sha256
-from soilbox.imaging.photos import Pixels, read_photo
+from soilbox.imaging.photos import read_photo
 from soilbox.imaging.setups import Setup
-from soilbox.model.analysis import analyse
+from soilbox.model.analysis import analyse_with_outputs
 from soilbox.model.figures import answer
-from soilbox.model.model import Model, SharedModel
+from soilbox.model.model import Model
 from soilbox.model.preparation import Floats
 from soilbox.model.trained_on import TrainedOn, read_trained_on
 from soilbox.model.uncertainty import LabelUncertainty
@@ -28,22 +29,10 @@ from soilbox_training.evaluation.predictions import Answers
 from soilbox_training.evaluation.seen import count_from_known_sites, new_samples
 
 
-class Analyser(SharedModel):
-    """A model that also gives the shares behind a reading.
-
-    A reading keeps only the likeliest class's share, and the AUC needs them all.
-    """
-
-    shares: Floats | None
-
-    def read(self, photo: Path) -> tuple[Reading, Floats | None]:
-        self.shares = None
-        return analyse(read_photo(photo), self), self.shares
-
-    def predict(self, pixels: Pixels) -> Floats:
-        outputs = super().predict(pixels)
-        self.shares = self.graphs.split(outputs)[0]
-        return outputs
+def read_with_shares(model: Model, photo: Path) -> tuple[Reading, Floats | None]:
+    """A reading keeps only the likeliest class's share, and the AUC needs them all."""
+    reading, outputs = analyse_with_outputs(read_photo(photo), model)
+    return reading, None if outputs is None else model.graphs.split(outputs)[0]
 
 
 def evaluate_model(model: Model, dataset: Dataset) -> Metrics:
@@ -60,7 +49,7 @@ def evaluate_model(model: Model, dataset: Dataset) -> Metrics:
             "so they cannot test it; add new lab results"
         )
     examples = Examples.of(replace(dataset, samples=tuple(samples)), names)
-    found = map_photos(Analyser(model.bundle, model.runtime).read, examples.photos, "Analysing")
+    found = map_photos(partial(read_with_shares, model), examples.photos, "Analysing")
     boxes = np.array([sample.box or "" for sample in samples for _ in sample.photos])
 
     def scored(rows: Rows) -> Metrics:

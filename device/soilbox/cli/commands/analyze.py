@@ -10,7 +10,7 @@ from soilbox.cli.commands.photo_files import print_readings
 from soilbox.imaging.photos import read_photo
 from soilbox.imaging.quality import Flaw
 from soilbox.model.analysis import analyse, retake
-from soilbox.model.model import Model, SharedModel, load_model
+from soilbox.model.model import Model, load_model
 from soilbox.records.photos import scan_of_photo
 from soilbox.scanning.measured import with_measurements
 from soilbox.soil.reading import Reading, Runtime
@@ -32,8 +32,7 @@ def analyze(
 ) -> None:
     """Give results for photo files. Exits with 1 if any photo could not be read."""
     loaded = load_model(model, runtime)
-    shared = SharedModel(loaded.bundle, loaded.runtime)
-    print_readings(photos, partial(_analyse, model=shared), Reading.summary, as_json)
+    print_readings(photos, partial(_analyse, model=loaded), Reading.summary, as_json)
 
 
 def _analyse(photo: Path, model: Model) -> Reading:
