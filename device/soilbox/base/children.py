@@ -14,10 +14,12 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA
 """Each further thread reserves memory that counts against the limit."""
 
 
-def run_module(module: str, *arguments: object) -> subprocess.CompletedProcess[bytes]:
-    """Run a module as a program, and return its status and standard output."""
+def run_module(
+    module: str, *arguments: object, given: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a module as a program, with `given` as its input, and return its status and output."""
     with _start(module, arguments) as child:
-        output, _ = child.communicate()
+        output, _ = child.communicate(given)
     return subprocess.CompletedProcess(child.args, child.returncode, output)
 
 
@@ -25,7 +27,7 @@ def _start(module: str, arguments: tuple[object, ...]) -> subprocess.Popen[bytes
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *map(str, arguments)],
         env=os.environ | ONE_THREAD,
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )

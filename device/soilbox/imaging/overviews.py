@@ -1,18 +1,20 @@
 """Small copies of a phone's photos, made without the memory that the whole photo would take."""
 
 import io
-import subprocess
+import signal
 import sys
 from typing import BinaryIO
 
 import numpy as np
 
+from soilbox.base.children import limit_this_process, run_module
 from soilbox.base.errors import PhotoError
 from soilbox.imaging.photos import Pixels, is_heic, read_photo
 
 MAX_HEIC_PIXELS = 26_000_000
 """A recent iPhone's default is 5712 × 4284."""
-MAX_DECODING_S = 60
+TIME_LIMIT_S = 60
+MEMORY_LIMIT_MB = 900
 REFUSED = 3
 
 
@@ -20,13 +22,11 @@ def read_overview(file: BinaryIO, max_pixels: int, overview_px: int) -> Pixels:
     """As `read_photo` with `overview_px`, in a child process: most formats are decoded whole."""
     limit = MAX_HEIC_PIXELS if is_heic(file) else max_pixels
     file.seek(0)
-    command = [sys.executable, "-P", "-m", __name__, str(limit), str(overview_px)]
-    try:
-        done = subprocess.run(
-            command, input=file.read(), capture_output=True, timeout=MAX_DECODING_S
-        )
-    except subprocess.TimeoutExpired as error:
-        raise PhotoError("the file took too long to decode; save it as a JPEG") from error
+    done = run_module(
+        __name__, TIME_LIMIT_S, MEMORY_LIMIT_MB, limit, overview_px, given=file.read()
+    )
+    if done.returncode == -signal.SIGALRM:
+        raise PhotoError("the file took too long to decode; save it as a JPEG")
     if done.returncode == REFUSED:
         raise PhotoError(done.stdout.decode())
     if done.returncode:
@@ -36,9 +36,11 @@ def read_overview(file: BinaryIO, max_pixels: int, overview_px: int) -> Pixels:
 
 def _main() -> None:
     """From a photo on standard input to its pixels, or why there are none, on standard output."""
+    seconds, megabytes, max_pixels, overview_px = map(int, sys.argv[1:])
+    limit_this_process(seconds, megabytes)
     photo, answer = io.BytesIO(sys.stdin.buffer.read()), io.BytesIO()
     try:
-        np.save(answer, read_photo(photo, *map(int, sys.argv[1:])))
+        np.save(answer, read_photo(photo, max_pixels, overview_px))
     except PhotoError as error:
         sys.stdout.buffer.write(str(error).encode())
         sys.exit(REFUSED)
