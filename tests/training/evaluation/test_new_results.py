@@ -30,6 +30,11 @@ def one_site(tmp_path_factory):
     return load_dataset(root)
 
 
+@pytest.fixture(scope="module")
+def scored(model, one_site):
+    return evaluate_model(model, one_site)
+
+
 def test_each_box_is_scored_on_its_own_samples(model, one_site):
     first, *others = one_site.samples
     samples = (replace(first, box="barn"), *(replace(one, box="shed") for one in others))
@@ -40,10 +45,9 @@ def test_each_box_is_scored_on_its_own_samples(model, one_site):
     assert metrics["mae"]["sand"] == pytest.approx(mean)
 
 
-def test_one_site_gets_no_bracket_and_does_not_condemn_the_model(model, one_site):
-    metrics = evaluate_model(model, one_site)
-    assert "[" not in "".join(cell for row in headline_table(metrics) for cell in row)
-    assert "too few to tell" in accuracy_in_words(metrics)[0]
+def test_one_site_gets_no_bracket_and_does_not_condemn_the_model(scored):
+    assert "[" not in "".join(cell for row in headline_table(scored) for cell in row)
+    assert "too few to tell" in accuracy_in_words(scored)[0]
 
 
 def test_threads_give_each_photo_the_reading_and_shares_of_the_plain_model(model, one_site):
@@ -72,3 +76,20 @@ def test_a_resized_copy_of_a_training_photo_is_not_new(model):
 def test_a_dataset_that_cannot_test_the_model_is_refused(model, one_site, change, reason):
     with pytest.raises(InputError, match=reason):
         evaluate_model(model, replace(one_site, **change))
+
+
+@pytest.mark.parametrize(
+    ("interval", "beats_guessing", "words"),
+    [
+        ((0.7, 0.9), True, "does better than"),
+        ((0.3, 0.8), True, "cannot yet be told from"),
+        ((0.7, 0.9), False, "is no evidence that it matches"),
+        ((0.3, 0.8), False, "is no evidence that it matches"),
+        ((0.1, 0.5), False, "does worse than"),
+    ],
+)
+def test_only_a_model_that_beats_guessing_is_likened_to_a_hand(
+    scored, interval, beats_guessing, words
+):
+    changed = {"groups": 10, "accuracy_interval": interval, "better_than_guess": beats_guessing}
+    assert f"That {words} texturing by hand" in " ".join(accuracy_in_words(scored | changed))

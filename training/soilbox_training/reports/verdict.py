@@ -172,14 +172,14 @@ def _failed(metrics: Metrics) -> str | None:
 
 
 def _beside_hand(metrics: Metrics) -> str:
+    """Among like soils any guess is often right, so only a model that beats one earns praise."""
     low, high = metrics["accuracy_interval"] if metrics["groups"] >= MIN_GROUPS else (0, 1)
-    how = (
-        "does better than"
-        if low > BY_HAND and metrics["better_than_guess"]  # among like soils any guess is right
-        else "does worse than"
-        if high < BY_HAND
-        else "cannot yet be told from"
-    )
+    if high < BY_HAND:
+        how = "does worse than"
+    elif not metrics["better_than_guess"]:
+        how = "is no evidence that it matches"
+    else:
+        how = "does better than" if low > BY_HAND else "cannot yet be told from"
     return f"That {how} texturing by hand, at which professionals get about {BY_HAND:.0%}."
 
 
