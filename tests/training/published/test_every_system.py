@@ -1,3 +1,4 @@
+import hashlib
 import json
 import pickle
 from dataclasses import asdict, replace
@@ -170,3 +171,24 @@ def test_the_encoder_learns_from_the_sites_that_validated_its_trial(name, few, m
 def test_a_bad_option_is_named(name, options, message):
     with pytest.raises(InputError, match=message):
         make_system(name, **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "preset", "written"),
+    [
+        ("atfem", "cpu", "46365556a83a"),
+        ("atfem", "paper", "b114b0557087"),
+        ("dlac", "cpu", "2068c0d507a0"),
+        ("dlac", "paper", "3625147b1ac4"),
+        ("gbodl", "cpu", "04f13ead7af7"),
+        ("gbodl", "paper", "2419ca633197"),
+        ("dmodl", "cpu", "428575367b08"),
+        ("dmodl", "paper", "c485046a5935"),
+    ],
+)
+def test_the_weights_of_a_released_run_still_fit_its_network(name, preset, written):
+    """`written` is the digest that 0.2.0's own code gives. Its runs recorded no sizes."""
+    with torch.device("meta"):
+        weights = make_system(name, preset=preset).build_network({"shares": 3}).state_dict()
+    shapes = sorted((key, tuple(values.shape)) for key, values in weights.items())
+    assert hashlib.sha256(repr(shapes).encode()).hexdigest()[:12] == written

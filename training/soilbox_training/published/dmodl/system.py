@@ -43,12 +43,12 @@ class Plan(Schema):
 PRESETS: dict[Preset, Plan] = {
     "paper": Plan(),
     "cpu": Plan(
-        filters=64,
+        filters=32,
         capsule_maps=8,
-        epochs=14,
-        patience=4,
-        batch=8,
-        tiles_per_epoch=160,
+        epochs=20,
+        patience=8,
+        batch=16,
+        tiles_per_epoch=256,
         pretraining_epochs=6,
         head_epochs=40,
         search=Budget(agents=4, evaluations=44),
@@ -68,6 +68,8 @@ PRESETS: dict[Preset, Plan] = {
         search=Budget(agents=5, evaluations=6),
     ),
 }
+OLD_FILTERS = 64
+"""Of `cpu` in runs of formats 1 and 2, which did not record them."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ class Dmodl(Published[Plan]):
         settings: Settings = {
             "groups": [[f"{name} capsule", DIMENSIONS] for name in examples.names],
             "shares": len(examples.names),
+            "filters": plan.filters,
             "autoencoder": UNTUNED,
         }
         if not self.autoencoder:
@@ -120,7 +123,10 @@ class Dmodl(Published[Plan]):
         return Encoder(preparation, network, settings, curves | head_curves)
 
     def build_network(self, settings: Settings) -> nn.Module:
-        return _network(self.plan, settings["shares"])
+        plan = self.plan
+        if "filters" not in settings and self.preset == "cpu":
+            plan = plan.model_copy(update={"filters": self.overrides.get("filters", OLD_FILTERS)})
+        return _network(plan, settings["shares"])
 
     def fit_head(self, vectors: Floats, examples: Examples, settings: Settings) -> Head:
         if not self.autoencoder:
