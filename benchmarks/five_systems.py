@@ -39,7 +39,8 @@ OLD_PACKAGES = (
     *("numba", "pillow", "pillow-heif", "pydantic"),
 )
 SCANS = 6
-MOST_MB = 350
+MOST_MB = dict.fromkeys(SYSTEMS, 350) | {"dlac": 450, "atfem": 700}
+"""The goal, but for what the manual states of Numba and of two copies of three backbones."""
 COLUMNS = (
     "System",
     "Graph",
@@ -205,7 +206,7 @@ def main(
             checks[f"{system}, {runtime}: {answered}"] = (
                 "ok" in statuses and "error" not in statuses
             )
-            checks[f"{system}, {runtime}: under {MOST_MB} MB"] = peak_mb < MOST_MB
+            checks[f"{system}, {runtime}: under {MOST_MB[system]} MB"] = peak_mb < MOST_MB[system]
     for row in (COLUMNS, ["---"] * len(COLUMNS), *rows):
         print(f"| {' | '.join(row)} |")
     conclude(checks)
