@@ -52,7 +52,9 @@ def errors_on_triangle(answers: Answers) -> Figure:
     return figure
 
 
-def confusion_matrix(classes: Sequence[str], true: ArrayLike, named: ArrayLike) -> Figure:
+def confusion_matrix(
+    classes: Sequence[str], true: ArrayLike, named: ArrayLike, title: str = ""
+) -> Figure:
     """`true` and `named` give each photo's positions in `classes`."""
     used = np.union1d(true, named)
     table = np.zeros((len(used),) * 2)
@@ -68,7 +70,7 @@ def confusion_matrix(classes: Sequence[str], true: ArrayLike, named: ArrayLike) 
             axes.text(column, row, f"{count:.0f}", ha="center", va="center", color=colour)
     axes.set_xticks(range(len(used)), names, rotation=45, ha="right")
     axes.set_yticks(range(len(used)), names)
-    axes.set(xlabel="Named by the model", ylabel="True class")
+    axes.set(title=title, xlabel="Named by the model", ylabel="True class")
     return figure
 
 

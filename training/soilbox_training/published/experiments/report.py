@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -75,6 +76,8 @@ def _sections(store: Store, summary: Summary) -> Iterator[Section]:
             "redrawings; where its bracket holds 0, these photos do not tell the two apart. "
             "About one in twenty equal pairs will seem to differ, and more when "
             f"{grouping}s are few.",
+            "The brackets leave out the luck of training, which can move a row by several points. "
+            "Repeat with another seed before you trust a difference.",
             f"Every row learned from the same {grouping}s, and saw as near to "
             f"{summary['share']:.0%} of each photo as its tiles allow.",
             *summary["failures"],
@@ -148,7 +151,8 @@ def _cost_table(rows: Sequence[Row]) -> Table:
                 f"{facts['training_s']:.1f}" if facts["training_s"] else "",
             ]
         )
-    return table
+    is_filled = [any(column[1:]) for column in zip(*table, strict=True)]
+    return [list(compress(row, is_filled)) for row in table]
 
 
 def _pictures(rows: Sequence[Row], examples: Examples) -> list[Picture]:
@@ -163,7 +167,7 @@ def _pictures(rows: Sequence[Row], examples: Examples) -> list[Picture]:
         pictures.append(plot_picture(training_curves(curves), f"{rows[0]['name']}, first fold"))
     classes = CLASSES if examples.kind == "fractions" else examples.names
     return pictures + [
-        plot_picture(confusion_matrix(classes, row["true"], row["named"]), row["name"])
+        plot_picture(confusion_matrix(classes, row["true"], row["named"], row["name"]))
         for row in rows
     ]
 
