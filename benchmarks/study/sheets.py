@@ -27,7 +27,13 @@ def sheets(stored: Records) -> dict[str, str]:
         ]
     }
     for paper in plan.NEAREST_SET:
-        tables[paper] = [one for preset in PRESETS for one in plan.tables_of(paper, preset).items()]
+        tables[paper] = [
+            (title, jobs)
+            for preset in PRESETS
+            for seed in plan.SEEDS
+            for title, jobs in plan.tables_of(paper, preset, seed).items()
+            if any(map(stored.read, jobs[1:]))
+        ]
     return {
         f"{name}.csv": _as_csv([row for title, jobs in own for row in _rows(stored, title, jobs)])
         for name, own in tables.items()

@@ -24,7 +24,7 @@ def held_out(stored: Records, preset: Preset) -> list[str]:
     columns = []
     for dataset in plan.SETS:
         if not (by_system := _comparable(stored, dataset, preset)):
-            columns.append([NONE] * len(SYSTEMS) + [""] * 3)
+            columns.append([NONE] * len(SYSTEMS) + [""] * 4)
             continue
         found = {name: stored.headline(jobs) for name, jobs in by_system.items()}
         kind, first = stored.examples(dataset).kind, next(iter(by_system.values()))
@@ -36,8 +36,10 @@ def held_out(stored: Records, preset: Preset) -> list[str]:
         guess = np.mean([guessed_headline(stored.get(j)["scores"] | {"kind": kind}) for j in first])
         shares = sorted({round(100 * stored.get(jobs[0])["share"]) for jobs in by_system.values()})
         seen = "–".join(map(str, shares)) + "%"
-        columns.append([*cells.values(), f"{guess:.1f}", seen, str(len(first))])
-    names = [*_coded(SYSTEMS), "Guessing", "Photo seen", "Seeds"]
+        by_seed = ([stored.headline([job]).value for job in jobs] for jobs in by_system.values())
+        gap = max(map(np.ptp, by_seed))
+        columns.append([*cells.values(), f"{guess:.1f}", seen, str(len(first)), f"{gap:.1f}"])
+    names = [*_coded(SYSTEMS), "Guessing", "Photo seen", "Seeds", "Widest gap between seeds"]
     return _markdown(["", *HEADINGS.values()], list(zip(names, *columns, strict=True)))
 
 

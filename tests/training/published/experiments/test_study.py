@@ -43,17 +43,27 @@ def test_a_stored_result_is_not_run_again_and_the_rest_is_named(tmp_path, monkey
     assert count.startswith("1 of ") and "`dlac`: baselines (forest, vgg16-rf)" in missing
 
 
-@pytest.mark.parametrize(("errors", "verdict"), [(3, "Reversed"), (7, "Held"), (5, "Not shown")])
-def test_a_claim_is_judged_by_its_paired_interval(errors, verdict, tmp_path):
-    stored = Records(tmp_path)
+def store_errors(stored, seed, whole, colour):
+    """Every photo of `dlac` and of its colour-only variant is off by these points."""
     stored.write_photos("boku", examples_of(np.full((8, 3), 1 / 3), range(8)))
-    whole, *variants = plan.tables_of("dlac", "cpu")["features"]
-    (colour,) = (job for job in variants if job.entry.title == "colour")
-    facts = dict.fromkeys(("share", "columns", "training_s", "cpu_s", "seed"), 0)
-    facts |= {"preset": "cpu", "scores": {}, "searches": {}, "by_fold": [1, 2]}
-    for job, error in ((whole, 5), (colour, errors)):
+    facts = dict.fromkeys(("share", "columns", "training_s", "cpu_s"), 0)
+    facts |= {"preset": "cpu", "seed": seed, "scores": {}, "searches": {}, "by_fold": [1, 2]}
+    jobs = plan.pair("dlac", plan.CLAIMS["dlac"][1], "cpu", seed)
+    for job, error in zip(jobs, (whole, colour), strict=True):
         stored.write(job, facts | {"true": [0] * 8, "named": [0] * 8, "errors": [[error] * 3] * 8})
     (line,) = (one for one in claims.claim_lines(stored, "cpu") if "`dlac`" in one)
+    return line
+
+
+@pytest.mark.parametrize(("errors", "verdict"), [(3, "Reversed"), (7, "Held"), (5, "Not shown")])
+def test_a_claim_is_judged_by_its_paired_interval(errors, verdict, tmp_path):
+    line = store_errors(stored := Records(tmp_path), 0, 5, errors)
     assert f"{verdict}: all features beat colour alone ({errors - 5:+.1f})" in line
     assert "Not run: the network helps" in line
     assert f"features,colour,boku,cpu,0,{errors}," in sheets(stored)["dlac.csv"]
+
+
+def test_one_unlucky_seed_does_not_decide_a_claim(tmp_path):
+    assert "Reversed" in store_errors(stored := Records(tmp_path), 0, 6, 5)
+    assert "Held: all features beat colour alone (+1.0)" in store_errors(stored, 1, 4, 7)
+    assert "features,colour,boku,cpu,1,7," in sheets(stored)["dlac.csv"]
