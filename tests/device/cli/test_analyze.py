@@ -70,7 +70,7 @@ def test_the_shipped_bundles_are_small_and_say_what_they_are():
     assert all(path.stat().st_size < 2_000_000 for path in SHIPPED.glob("*.soilmodel"))
     assert b"The soil is simulated" in load_model("simulator").bundle.read(CARD)
     card = load_model("boku").bundle.read(CARD).decode()
-    assert "18 samples from 10 sites can support very little" in card
+    assert "18 samples from 10 fields can support very little" in card
     assert "not clearly better than guessing" in card and "gravel" in card
     assert "CC BY 4.0" in card
 

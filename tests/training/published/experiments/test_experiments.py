@@ -93,7 +93,7 @@ def test_ablate_sets_each_variant_beside_the_whole_system(simulated, tmp_path, m
     assert [row["training"]["columns"] for row in variants] == [2, 519, 33]
     assert whole["training"]["training_s"] > 0 and len(whole["by_fold"]) == 5
     page = (tmp_path / "ablate-dlac-forest-alone-smoke.html").read_text(encoding="utf-8")
-    assert page.count("<figcaption>") == 1 + 4  # the curves, and each row's confusion
+    assert page.count("<figure>") == 2 + 4  # the scores, the curves, and each row's confusion
     assert max(path.stat().st_size for path in tmp_path.rglob("*.safetensors")) < 100
 
 
